@@ -1,0 +1,1 @@
+//! The tables, views and functions that names refer to.

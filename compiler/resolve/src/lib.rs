@@ -1,0 +1,1 @@
+//! Name and type resolution: syntax trees to logical plans.

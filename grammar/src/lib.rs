@@ -1,0 +1,1 @@
+//! Spark SQL and HiveQL text to syntax trees, and back.

@@ -1,0 +1,1 @@
+//! Operators, and the scheduler that runs pipelines on all cores.

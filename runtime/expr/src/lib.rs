@@ -1,0 +1,1 @@
+//! Vectorized expressions, and the contracts that functions fulfil.

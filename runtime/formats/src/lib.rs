@@ -1,0 +1,1 @@
+//! Files as tables: listing, CSV and JSON Lines, staged writes.

@@ -1,0 +1,1 @@
+//! Parquet scans that filter while they decode, and the Parquet writer.

@@ -1,0 +1,1 @@
+//! The physical plan, and the contracts that tables and writers fulfil.

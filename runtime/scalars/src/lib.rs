@@ -1,0 +1,1 @@
+//! How Spark reads, writes and computes single values: numbers, dates, patterns.

@@ -1,0 +1,1 @@
+//! Columns of Arrow data in flat and encoded forms, and the kernels that move them.
