@@ -133,6 +133,18 @@ impl DataType {
             }
     }
 
+    /// This type, with nulls allowed at every level.
+    pub fn as_nullable(&self) -> Self {
+        match self {
+            Self::Array(array) => Self::array(array.element.as_nullable(), true),
+            Self::Map(map) => Self::map(map.key.as_nullable(), map.value.as_nullable(), true),
+            Self::Struct(fields) => Self::Struct(
+                fields.iter().map(|field| Field::new(field.name.clone(), field.data_type.as_nullable(), true)).collect(),
+            ),
+            other => other.clone(),
+        }
+    }
+
     /// Equal apart from nullability and the case of field names.
     pub fn same_type(&self, other: &Self) -> bool {
         match (self, other) {

@@ -7,6 +7,7 @@ mod batch;
 mod bits;
 mod combine;
 mod gather;
+pub mod interchange;
 mod row_key;
 mod simd;
 mod storage;

@@ -48,7 +48,8 @@ pub fn export(array: &ArrayRef, data_type: &DataType) -> ArrayRef {
     let nulls = array.nulls().cloned();
     match data_type {
         DataType::Decimal(_) => {
-            let narrow = array.as_primitive_opt::<Int64Type>().map(|narrow| narrow.unary::<_, Decimal128Type>(i128::from));
+            let narrow =
+                array.as_primitive_opt::<Int64Type>().map(|narrow| narrow.unary::<_, Decimal128Type>(i128::from));
             Arc::new(narrow.unwrap_or_else(|| relabelled(array)).with_data_type(arrow_type(data_type)))
         }
         DataType::Date => Arc::new(relabelled::<Date32Type>(array)),

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
 use arrow_array::{
-    Array, ArrayRef, BinaryViewArray, Decimal128Array, GenericListArray, OffsetSizeTrait, PrimitiveArray, StringViewArray,
+    Array, ArrayRef, BinaryViewArray, Decimal128Array, GenericListArray, OffsetSizeTrait, PrimitiveArray,
+    StringViewArray,
 };
 use arrow_buffer::{OffsetBuffer, ScalarBuffer};
 use arrow_schema::{DataType as Arrow, IntervalUnit, TimeUnit};
@@ -27,9 +28,9 @@ pub fn sql_type(arrow: &Arrow) -> Option<DataType> {
         Arrow::UInt64 => DataType::decimal(20, 0),
         Arrow::Float32 => DataType::Float,
         Arrow::Float64 => DataType::Double,
-        Arrow::Decimal32(precision, scale) | Arrow::Decimal64(precision, scale) | Arrow::Decimal128(precision, scale) => {
-            DataType::decimal(*precision, u8::try_from(*scale).ok()?)
-        }
+        Arrow::Decimal32(precision, scale)
+        | Arrow::Decimal64(precision, scale)
+        | Arrow::Decimal128(precision, scale) => DataType::decimal(*precision, u8::try_from(*scale).ok()?),
         Arrow::Utf8 | Arrow::LargeUtf8 | Arrow::Utf8View => DataType::String,
         Arrow::Binary | Arrow::LargeBinary | Arrow::BinaryView | Arrow::FixedSizeBinary(_) => DataType::Binary,
         Arrow::Date32 => DataType::Date,
@@ -48,7 +49,9 @@ pub fn sql_type(arrow: &Arrow) -> Option<DataType> {
             _ => return None,
         },
         Arrow::Struct(fields) => {
-            let fields = fields.iter().map(|field| Some(Field::new(&**field.name(), sql_type(field.data_type())?, field.is_nullable())));
+            let fields = fields
+                .iter()
+                .map(|field| Some(Field::new(&**field.name(), sql_type(field.data_type())?, field.is_nullable())));
             DataType::Struct(fields.collect::<Option<_>>()?)
         }
         _ => return None,
@@ -93,12 +96,15 @@ pub fn import(array: &ArrayRef, to: &DataType) -> Option<ArrayRef> {
         }
         (_, Sql::Decimal(to)) => import_decimal(array, *to),
         (Arrow::Date32, Sql::Date) | (Arrow::Int32, Sql::Date) => Some(relabel::<Int32Type>(array)),
-        (Arrow::Int32 | Arrow::Interval(IntervalUnit::YearMonth), Sql::YearMonthInterval(_)) => Some(relabel::<Int32Type>(array)),
+        (Arrow::Int32 | Arrow::Interval(IntervalUnit::YearMonth), Sql::YearMonthInterval(_)) => {
+            Some(relabel::<Int32Type>(array))
+        }
         (Arrow::Int64, Sql::DayTimeInterval(_)) => Some(array.clone()),
         (Arrow::Date32, Sql::TimestampNtz) => {
             convert::<Date32Type, Int64Type>(array, |days| i64::from(days).checked_mul(MICROS_PER_DAY))
         }
-        (Arrow::Timestamp(unit, _), Sql::Timestamp | Sql::TimestampNtz) | (Arrow::Duration(unit), Sql::DayTimeInterval(_)) => {
+        (Arrow::Timestamp(unit, _), Sql::Timestamp | Sql::TimestampNtz)
+        | (Arrow::Duration(unit), Sql::DayTimeInterval(_)) => {
             let ticks = relabel::<Int64Type>(array);
             match unit {
                 TimeUnit::Second => convert::<Int64Type, Int64Type>(&ticks, |seconds| seconds.checked_mul(1_000_000)),

@@ -1,0 +1,223 @@
+//! A Parquet file's footer, and opening its columns.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::SystemTime;
+
+use arrow_array::new_empty_array;
+use arrow_schema::{DataType as Arrow, FieldRef, Schema, TimeUnit};
+use firesteel_diagnostic::{Error, Result};
+use firesteel_types::{Field, Fields};
+use firesteel_vector::BATCH_ROWS;
+use firesteel_vector::interchange::{import, sql_type};
+use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
+use parquet::arrow::{ProjectionMask, parquet_to_arrow_schema};
+use parquet::basic::{ConvertedType, Type as Physical};
+use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData, ParquetMetaDataReader};
+use parquet::schema::types::ColumnDescPtr;
+
+use crate::column::{Column, Source};
+use crate::corrupt::{Corrupt, Decoded, guarded};
+use crate::pages::Pages;
+use crate::plain::Leaf;
+
+/// Footers are kept between queries, up to about this many bytes of them.
+const KEPT_FOOTER_BYTES: usize = 128 << 20;
+
+#[derive(Debug)]
+pub struct ParquetFile {
+    path: PathBuf,
+    version: Version,
+    footer: ArrowReaderMetadata,
+    /// For each top-level column, its first leaf.
+    first_leaves: Vec<usize>,
+}
+
+/// A file whose size and time are unchanged is taken to be the same file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Version {
+    size: u64,
+    modified: SystemTime,
+}
+
+impl Version {
+    fn of(file: &File) -> Decoded<Self> {
+        let metadata = file.metadata()?;
+        Ok(Self { size: metadata.len(), modified: metadata.modified()? })
+    }
+}
+
+impl ParquetFile {
+    pub fn open(path: &Path) -> Result<Arc<Self>> {
+        static KEPT: Mutex<(BTreeMap<PathBuf, Arc<ParquetFile>>, usize)> = Mutex::new((BTreeMap::new(), 0));
+        let kept = || KEPT.lock().unwrap_or_else(PoisonError::into_inner);
+        let open = || -> Decoded<_> {
+            let handle = File::open(path)?;
+            let version = Version::of(&handle)?;
+            if let Some(file) = kept().0.get(path).filter(|file| file.version == version) {
+                return Ok(file.clone());
+            }
+            let file = Arc::new(Self::read_footer(path, &handle, version)?);
+            let (files, bytes) = &mut *kept();
+            if *bytes > KEPT_FOOTER_BYTES {
+                (*files, *bytes) = Default::default();
+            }
+            *bytes += file.metadata().memory_size();
+            files.insert(path.to_owned(), file.clone());
+            Ok(file)
+        };
+        open().map_err(|cause| cause.into_error("FAILED_READ_FILE.CANNOT_READ_FILE_FOOTER", path))
+    }
+
+    fn read_footer(path: &Path, handle: &File, version: Version) -> Decoded<Self> {
+        let footer = guarded(|| {
+            let metadata = ParquetMetaDataReader::new().parse_and_finish(handle)?;
+            let schema = metadata.file_metadata().schema_descr();
+            let natural = parquet_to_arrow_schema(schema, None)?;
+            let mut leaves = schema.columns().iter();
+            let fields: Vec<_> = natural.fields().iter().map(|field| as_spark_reads(field, &mut leaves)).collect();
+            ArrowReaderMetadata::try_new(
+                Arc::new(metadata),
+                ArrowReaderOptions::new().with_schema(Arc::new(Schema::new(fields))),
+            )
+        })?;
+        if footer.metadata().row_groups().iter().any(|group| !(0..=i32::MAX.into()).contains(&group.num_rows())) {
+            return Err(Corrupt::new("a row group has an impossible number of rows"));
+        }
+        let schema = footer.parquet_schema();
+        let mut first_leaves: Vec<_> = (0..schema.num_columns()).collect();
+        first_leaves.dedup_by_key(|leaf| schema.get_column_root_idx(*leaf));
+        Ok(Self { path: path.to_owned(), version, footer, first_leaves })
+    }
+
+    /// The columns, all nullable, as Spark has it for files.
+    pub fn schema(&self) -> Result<Fields> {
+        let field = |field: &FieldRef| {
+            let data_type = sql_type(field.data_type()).ok_or_else(|| {
+                let (name, path) = (field.name(), self.path.display());
+                Error::new(
+                    "PARQUET_TYPE_ILLEGAL",
+                    format!("Column `{name}` of {path} has type {}, which Spark SQL lacks.", field.data_type()),
+                )
+            })?;
+            Ok(Field::new(&**field.name(), data_type.as_nullable(), true))
+        };
+        self.footer.schema().fields().iter().map(field).collect()
+    }
+
+    pub fn row_groups(&self) -> usize {
+        self.metadata().num_row_groups()
+    }
+
+    pub fn rows_in(&self, row_group: usize) -> u32 {
+        self.metadata().row_group(row_group).num_rows() as u32
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    fn metadata(&self) -> &ParquetMetaData {
+        self.footer.metadata()
+    }
+
+    pub(crate) fn reopen(&self) -> Decoded<File> {
+        let handle = File::open(&self.path)?;
+        if Version::of(&handle)? == self.version {
+            Ok(handle)
+        } else {
+            Err(Corrupt::new("it changed during the query"))
+        }
+    }
+
+    /// The file's column that a table's column reads, if it has one. Names match in any case, as in Spark.
+    pub(crate) fn find<'a>(&'a self, wanted: &'a Field) -> Result<Option<FileColumn<'a>>> {
+        let fields = self.footer.schema().fields();
+        let exact = fields.iter().position(|field| **field.name() == *wanted.name);
+        let position =
+            exact.or_else(|| fields.iter().position(|field| field.name().to_lowercase() == wanted.name.to_lowercase()));
+        let Some((position, &index)) = position.and_then(|position| Some((position, self.first_leaves.get(position)?)))
+        else {
+            return Ok(None);
+        };
+        let meaning = fields[position].data_type();
+        if import(&new_empty_array(meaning), &wanted.data_type).is_none() {
+            let found = sql_type(meaning).map_or_else(|| meaning.to_string(), |found| found.sql());
+            let (name, path, wanted) = (&wanted.name, self.path.display(), wanted.data_type.sql());
+            let message =
+                format!("Column `{name}` of the Parquet file {path} is {found}, which cannot be read as {wanted}.");
+            return Err(Error::new("FAILED_READ_FILE.PARQUET_COLUMN_DATA_TYPE_MISMATCH", message));
+        }
+        let leaf =
+            Leaf { descriptor: &self.footer.parquet_schema().columns()[index], meaning, wanted: &wanted.data_type };
+        Ok(Some(FileColumn { file: self, index, leaf, is_decodable: leaf.is_decodable() }))
+    }
+}
+
+/// A top-level column of a file, and the type to read it as.
+#[derive(Clone, Copy)]
+pub(crate) struct FileColumn<'a> {
+    file: &'a ParquetFile,
+    /// Of its first leaf.
+    index: usize,
+    pub leaf: Leaf<'a>,
+    pub is_decodable: bool,
+}
+
+impl<'a> FileColumn<'a> {
+    pub(crate) fn chunk(self, row_group: usize) -> &'a ColumnChunkMetaData {
+        self.file.metadata().row_group(row_group).column(self.index)
+    }
+
+    pub(crate) fn open(self, handle: &'a File, row_group: usize) -> Decoded<Column<'a>> {
+        let source = match self.pages(handle, row_group)? {
+            Some(pages) => Source::Pages(pages),
+            None => {
+                let schema = self.file.footer.parquet_schema();
+                let reader =
+                    ParquetRecordBatchReaderBuilder::new_with_metadata(handle.try_clone()?, self.file.footer.clone())
+                        .with_projection(ProjectionMask::roots(schema, [schema.get_column_root_idx(self.index)]))
+                        .with_row_groups(vec![row_group])
+                        .with_batch_size(BATCH_ROWS);
+                Source::Library(guarded(|| reader.build())?)
+            }
+        };
+        Ok(Column::new(source, self.leaf.wanted, self.file.rows_in(row_group)))
+    }
+
+    /// `None` if the chunk is one for the `parquet` crate's reader.
+    pub(crate) fn pages(self, handle: &'a File, row_group: usize) -> Decoded<Option<Pages<'a>>> {
+        let chunk = self.chunk(row_group);
+        let bytes = byte_range(chunk).filter(|bytes| bytes.end <= self.file.version.size);
+        let bytes = bytes.ok_or_else(|| Corrupt::new("the footer places it outside the file"))?;
+        Ok(Pages::new(handle, self.leaf, chunk, bytes).filter(|_| self.is_decodable))
+    }
+}
+
+fn byte_range(chunk: &ColumnChunkMetaData) -> Option<Range<u64>> {
+    // Some writers give an offset of zero for a dictionary that is not there.
+    let start = chunk.dictionary_page_offset().filter(|&offset| offset > 0).unwrap_or(chunk.data_page_offset());
+    Some(
+        start.try_into().ok()?
+            ..start.checked_add(chunk.compressed_size()).filter(|&end| end >= start)?.try_into().ok()?,
+    )
+}
+
+/// Asks the `parquet` crate for string views, and for Spark's reading of INT96 and of enums.
+fn as_spark_reads<'a>(field: &FieldRef, leaves: &mut impl Iterator<Item = &'a ColumnDescPtr>) -> FieldRef {
+    let data_type = match field.data_type() {
+        Arrow::List(element) => Arrow::List(as_spark_reads(element, leaves)),
+        Arrow::Map(entries, sorted) => Arrow::Map(as_spark_reads(entries, leaves), *sorted),
+        Arrow::Struct(fields) => Arrow::Struct(fields.iter().map(|field| as_spark_reads(field, leaves)).collect()),
+        natural => match (natural, leaves.next().map(|leaf| (leaf.physical_type(), leaf.converted_type()))) {
+            (_, Some((Physical::INT96, _))) => Arrow::Timestamp(TimeUnit::Microsecond, Some("UTC".into())),
+            (Arrow::Utf8, _) | (Arrow::Binary, Some((_, ConvertedType::ENUM))) => Arrow::Utf8View,
+            (Arrow::Binary, _) => Arrow::BinaryView,
+            _ => natural.clone(),
+        },
+    };
+    Arc::new(field.as_ref().clone().with_data_type(data_type))
+}
