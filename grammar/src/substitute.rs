@@ -1,0 +1,146 @@
+//! `${variable}` substitution. It is textual, so a variable may stand for part of a name or a string, or for a clause.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use firesteel_diagnostic::{Error, Result, Span};
+
+use crate::lexer::tokens;
+use crate::token::Kind;
+
+/// How deep the value of one variable may refer to another. Hive's default is the same.
+const MAX_DEPTH: usize = 40;
+/// The most that one variable may expand to.
+const MAX_VALUE_BYTES: usize = 16 << 20;
+
+#[derive(Clone, Debug)]
+pub struct Variable<'a> {
+    /// With its prefix, such as `hivevar:day`.
+    pub name: &'a str,
+    pub span: Span,
+}
+
+/// What the parser reads, and the way back from it to what the user wrote.
+pub(crate) struct Text<'a> {
+    pub text: Cow<'a, str>,
+    origin: Span,
+    mapping: Mapping,
+}
+
+enum Mapping {
+    /// The text is the source but for these replacements, in order.
+    Edited(Vec<Edit>),
+    /// The text was computed, so all of it points at the whole origin.
+    Opaque,
+}
+
+struct Edit {
+    replaced: Range<u32>,
+    replacement: Range<u32>,
+}
+
+impl<'a> Text<'a> {
+    pub fn computed(text: &'a str, origin: Span) -> Self {
+        Self { text: text.into(), origin, mapping: Mapping::Opaque }
+    }
+
+    pub fn verbatim(text: &'a str, origin: Span) -> Self {
+        Self { text: text.into(), origin, mapping: Mapping::Edited(vec![]) }
+    }
+
+    pub fn substituted(written: &'a str, origin: Span, value_of: &dyn Fn(&str) -> Option<String>) -> Result<Self> {
+        let variables = variables(written, origin);
+        if variables.is_empty() {
+            return Ok(Self::verbatim(written, origin));
+        }
+        let (mut text, mut edits, mut copied) = (String::new(), vec![], 0);
+        for Variable { name, span } in variables {
+            let replaced = span.start - origin.start..span.end - origin.start;
+            text.push_str(&written[copied..replaced.start as usize]);
+            copied = replaced.end as usize;
+            let start = text.len() as u32;
+            let mut expansion = Expansion { value_of, budget: MAX_VALUE_BYTES, text: &mut text };
+            expansion.append(name, 0).map_err(|error| error.at(span))?;
+            edits.push(Edit { replaced, replacement: start..text.len() as u32 });
+        }
+        text.push_str(&written[copied..]);
+        Ok(Self { text: text.into(), origin, mapping: Mapping::Edited(edits) })
+    }
+
+    /// The span in the source of these bytes of the text.
+    #[inline]
+    pub fn span(&self, start: u32, end: u32) -> Span {
+        let mut span = self.origin;
+        if let Mapping::Edited(edits) = &self.mapping {
+            let (start, end) = if edits.is_empty() { (start, end) } else { written_range(edits, start, end) };
+            (span.start, span.end) = (self.origin.start + start, self.origin.start + end);
+        }
+        span
+    }
+}
+
+/// A range that begins or ends inside a variable's value takes in the whole `${...}`.
+fn written_range(edits: &[Edit], start: u32, end: u32) -> (u32, u32) {
+    let after = |edit: &Edit, at: u32| edit.replaced.end + at.saturating_sub(edit.replacement.end);
+    let start = match edits[..edits.partition_point(|edit| edit.replacement.start <= start)].last() {
+        Some(edit) if start < edit.replacement.end => edit.replaced.start,
+        Some(edit) => after(edit, start),
+        None => start,
+    };
+    let last_edit = edits[..edits.partition_point(|edit| edit.replacement.start < end)].last();
+    (start, last_edit.map_or(end, |edit| after(edit, end)).max(start))
+}
+
+struct Expansion<'a> {
+    value_of: &'a dyn Fn(&str) -> Option<String>,
+    budget: usize,
+    text: &'a mut String,
+}
+
+impl Expansion<'_> {
+    fn append(&mut self, name: &str, depth: usize) -> Result<()> {
+        let Some(value) = (self.value_of)(name) else {
+            let bare = name.split_once(':').map_or(name, |(_, bare)| bare);
+            return Err(Error::new("UNDEFINED_VARIABLE", format!("The variable ${{{name}}} has no value."))
+                .with_help(format!("Pass --hivevar {bare}=VALUE, or write SET {name}=VALUE before this statement.")));
+        };
+        if depth == MAX_DEPTH || value.len() > self.budget {
+            let message = format!("The variable ${{{name}}} refers to itself, or expands to more than 16 MiB.");
+            return Err(Error::new("RECURSIVE_VARIABLE", message));
+        }
+        self.budget -= value.len();
+        let mut copied = 0;
+        for reference in references(&value) {
+            self.text.push_str(&value[copied..reference.start]);
+            self.append(&value[reference.start + 2..reference.end - 1], depth + 1)?;
+            copied = reference.end;
+        }
+        self.text.push_str(&value[copied..]);
+        Ok(())
+    }
+}
+
+pub(crate) fn variables(text: &str, origin: Span) -> Vec<Variable<'_>> {
+    let mut comments = tokens(text).filter(|token| token.kind == Kind::Comment).peekable();
+    let mut is_in_comment = |at: u32| {
+        while comments.next_if(|comment| comment.end <= at).is_some() {}
+        comments.peek().is_some_and(|comment| comment.start <= at)
+    };
+    let whole = Text::verbatim(text, origin);
+    references(text)
+        .filter(|bytes| !is_in_comment(bytes.start as u32))
+        .map(|Range { start, end }| Variable {
+            name: &text[start + 2..end - 1],
+            span: whole.span(start as u32, end as u32),
+        })
+        .collect()
+}
+
+/// Each `${name}`, where the name is not empty and holds no space, `$` or brace.
+fn references(text: &str) -> impl Iterator<Item = Range<usize>> {
+    memchr::memchr_iter(b'$', text.as_bytes()).filter_map(|start| {
+        let name = text[start..].strip_prefix("${")?;
+        let length = name.find(|c: char| c.is_whitespace() || matches!(c, '$' | '{' | '}'))?;
+        (length > 0 && name[length..].starts_with('}')).then_some(start..start + length + 3)
+    })
+}
