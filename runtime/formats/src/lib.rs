@@ -1,1 +1,44 @@
-//! Files as tables: listing, CSV and JSON Lines, staged writes.
+//! Files as tables: finding them, reading each format, and writes that are staged and then committed.
+
+mod format;
+mod journal;
+mod listing;
+mod parquet;
+mod partition;
+mod table;
+mod text;
+mod write;
+
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use firesteel_diagnostic::Error;
+pub use firesteel_text::Options;
+pub use format::Format;
+pub use table::{FileSource, FileTable};
+pub use write::{FileWrite, Replace, WriteTarget};
+
+/// What a statement has to tell the user without failing, such as how many records it passed over.
+#[derive(Clone, Debug, Default)]
+pub struct Warnings(Arc<Mutex<Vec<String>>>);
+
+impl Warnings {
+    pub fn add(&self, warning: String) {
+        let mut warnings = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if !warnings.contains(&warning) {
+            warnings.push(warning);
+        }
+    }
+
+    pub fn take(&self) -> Vec<String> {
+        std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+fn cannot_read(path: &Path) -> impl Fn(std::io::Error) -> Error {
+    move |cause| Error::new("FAILED_READ_FILE.NO_HINT", format!("Cannot read {}: {cause}.", path.display()))
+}
+
+fn cannot_write(path: &Path) -> impl Fn(std::io::Error) -> Error {
+    move |cause| Error::new("TASK_WRITE_FAILED", format!("Cannot write to {}: {cause}.", path.display()))
+}

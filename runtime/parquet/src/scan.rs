@@ -29,7 +29,7 @@ impl ParquetScan {
     }
 
     /// `partition` holds the values of the table's last columns, which are not read from the file.
-    pub fn read(&self, file: &ParquetFile, row_group: usize, partition: &[Value], emit: Emit<'_>) -> Result<()> {
+    pub fn read(&self, file: &ParquetFile, row_group: usize, partition: &[Value], emit: Emit<'_>) -> Result<Flow> {
         let handle = file.reopen().map_err(|cause| cause.in_file(file.path()))?;
         let stored = self.fields.len() - partition.len();
         let column = |&position: &usize| {
@@ -39,10 +39,10 @@ impl ParquetScan {
         let may_pass = self.request.filters.iter().all(|filter| {
             filter.may_pass(&filter.columns().iter().map(|&position| group.statistics(position)).collect::<Vec<_>>())
         });
-        if may_pass { self.read_windows(&mut group, emit) } else { Ok(()) }
+        if may_pass { self.read_windows(&mut group, emit) } else { Ok(Flow::Continue) }
     }
 
-    fn read_windows(&self, group: &mut RowGroup<'_>, emit: Emit<'_>) -> Result<()> {
+    fn read_windows(&self, group: &mut RowGroup<'_>, emit: Emit<'_>) -> Result<Flow> {
         let batch_rows = self.request.batch_rows;
         let mut cascade = Cascade::new(&self.filters, batch_rows);
         let mut waiting = Vec::new();
@@ -65,12 +65,12 @@ impl ParquetScan {
             }
             for rows in ready.even_chunks(batch_rows) {
                 if emit(group.read(&self.request.columns, rows)?)? == Flow::Stop {
-                    return Ok(());
+                    return Ok(Flow::Stop);
                 }
             }
             waiting.clear();
             group.release(window_end);
         }
-        Ok(())
+        Ok(Flow::Continue)
     }
 }

@@ -1,6 +1,7 @@
 //! What footers say about a column: bounds to prune row groups by, and estimates for the optimizer.
 
 use std::cmp::Ordering;
+use std::sync::Arc;
 
 use arrow_buffer::Buffer;
 use firesteel_physical::ColumnStatistics;
@@ -58,9 +59,9 @@ impl FileColumn<'_> {
 }
 
 /// Estimates for a column over all of `files`.
-pub fn column_statistics(files: &[&ParquetFile], field: &Field) -> ColumnStatistics {
+pub fn column_statistics(files: &[Arc<ParquetFile>], field: &Field) -> ColumnStatistics {
     let mut groups = Vec::new();
-    for &file in files {
+    for file in files {
         let Ok(Some(column)) = file.find(field) else { return ColumnStatistics::default() };
         groups
             .extend((0..file.row_groups()).filter(|&group| file.rows_in(group) > 0).map(|group| (file, column, group)));

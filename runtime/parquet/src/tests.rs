@@ -185,7 +185,7 @@ fn statistics_cover_all_row_groups() {
     let path = folder.path().join("a.parquet");
     write_random_file(&path, &mut fastrand::Rng::with_seed(8));
     let file = ParquetFile::open(&path).unwrap();
-    let ids = column_statistics(&[&file], &file.schema().unwrap()[0]);
+    let ids = column_statistics(std::slice::from_ref(&file), &file.schema().unwrap()[0]);
     assert_eq!(
         (ids.min, ids.max, ids.nulls, ids.distinct),
         (Some(Value::Int(0)), Some(Value::Int(699)), Some(0), Some(700))

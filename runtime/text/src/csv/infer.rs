@@ -39,7 +39,8 @@ impl Reader {
         }
     }
 
-    fn type_of(&self, cell: &[u8]) -> DataType {
+    /// The narrowest type that inference would give one value.
+    pub fn type_of(&self, cell: &[u8]) -> DataType {
         if let Some(integer) = self.integer(cell) {
             return if i32::try_from(integer).is_ok() { DataType::Int } else { DataType::Long };
         }
