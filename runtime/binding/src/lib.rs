@@ -8,6 +8,7 @@ mod call;
 pub mod cast;
 pub mod coercion;
 mod declaration;
+pub mod hash;
 pub mod lists;
 mod literal;
 mod logic;
