@@ -1,1 +1,15 @@
-//! The tables, views and functions that names refer to.
+//! The tables, views, functions and variables that names refer to.
+//!
+//! The catalog only describes things: it opens no file and resolves no query. Names are kept in lower case.
+
+mod catalog;
+mod files;
+mod function;
+mod name;
+mod relation;
+
+pub use catalog::{Catalog, Database, Variable};
+pub use files::Files;
+pub use function::{Function, FunctionKind, Parameter, SqlFunction};
+pub use name::{DEFAULT_DATABASE, GLOBAL_TEMP, QualifiedName, SESSION_CATALOG};
+pub use relation::{CachedRows, Column, Definition, Relation, RelationKind, Table, Version, View};
