@@ -16,7 +16,7 @@ use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
 use crate::corrupt::{Corrupt, Decoded, guarded};
 use crate::kernels::{Codes, Simd, Verdicts};
 use crate::pages::{Page, PagePlace, Pages};
-use crate::rows::{InPage, Rows};
+use crate::rows::Rows;
 
 pub(crate) struct Column<'a> {
     source: Source<'a>,
@@ -113,21 +113,19 @@ impl<'a> Column<'a> {
     /// Reads those of `rows` that are in the first one's page, and returns the rest.
     fn read_within_page<'r>(&mut self, rows: Rows<'r>) -> Decoded<(Vector, Rows<'r>)> {
         let (page, source, first_row, [rows, rest]) = self.page_of(rows)?;
-        let values = match page {
-            Page::Values(values) => match rows.within(first_row) {
-                InPage::Range(range) => values.slice(range.start, range.len()).into(),
-                InPage::Listed(listed) => gather(values, &listed).into(),
-            },
-            Page::Codes { codes, nulls } => {
+        let values = match (page, rows) {
+            (Page::Values(values), Rows::Dense { start, .. }) => {
+                values.slice((start - first_row) as usize, rows.len()).into()
+            }
+            (Page::Values(values), Rows::Sparse(rows)) => {
+                gather(values, &UInt32Array::from_iter_values(rows.iter().map(|row| row - first_row))).into()
+            }
+            (Page::Codes { codes, nulls }, _) => {
                 let nulls = nulls.as_ref().map(|nulls| NullBuffer::new(pick_bits(nulls.inner(), rows, first_row)));
                 let nulls = nulls.filter(|nulls| nulls.null_count() > 0);
-                let values = source.dictionary()?;
-                with_primitive!(values, table => Vector::flat(look_up(table, codes, rows, first_row, nulls)), _ => {
-                    let codes = match rows {
-                        Rows::Dense { start, .. } => codes.buffer().slice((start - first_row) as usize, rows.len()),
-                        Rows::Sparse(rows) => codes.pick(rows, first_row).into(),
-                    };
-                    Vector::Dictionary { values: values.clone(), codes: UInt32Array::new(codes, nulls) }
+                let (codes, values) = (codes.select(Simd::best(), rows, first_row), source.dictionary()?);
+                with_primitive!(values, table => Vector::flat(look_up(table, &codes, nulls)), _ => {
+                    Vector::Dictionary { values: values.clone(), codes: UInt32Array::new(codes.buffer().clone(), nulls) }
                 })
             }
         };
@@ -143,12 +141,7 @@ impl<'a> Column<'a> {
     ) -> Decoded<(Option<BooleanBuffer>, [Rows<'r>; 2])> {
         let (page, _, first_row, parts) = self.page_of(rows)?;
         let Page::Codes { codes, nulls } = page else { return Ok((None, parts)) };
-        let passing = match parts[0] {
-            Rows::Dense { start, end } => {
-                filter.entries.test(codes, (start - first_row) as usize..(end - first_row) as usize)
-            }
-            Rows::Sparse(rows) => filter.entries.test_at(codes, rows, first_row),
-        };
+        let passing = filter.entries.test(Simd::best(), &codes.select(Simd::best(), parts[0], first_row));
         let passing = match nulls.as_ref().map(|nulls| pick_bits(nulls.inner(), parts[0], first_row)) {
             Some(valid) if filter.null_passes => &passing | &!&valid,
             Some(valid) => &passing & &valid,
@@ -208,17 +201,9 @@ impl Source<'_> {
 fn look_up<T: ArrowPrimitiveType>(
     table: &PrimitiveArray<T>,
     codes: &Codes,
-    rows: Rows<'_>,
-    first_row: u32,
     nulls: Option<NullBuffer>,
 ) -> PrimitiveArray<T> {
-    let values = match rows {
-        Rows::Dense { start, end } => {
-            codes.look_up(Simd::best(), table.values(), (start - first_row) as usize..(end - first_row) as usize)
-        }
-        Rows::Sparse(rows) => codes.look_up_at(table.values(), rows, first_row),
-    };
-    PrimitiveArray::new(values.into(), nulls)
+    PrimitiveArray::new(codes.look_up(Simd::best(), table.values()).into(), nulls)
 }
 
 /// `bits` are a whole page's.

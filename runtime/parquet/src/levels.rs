@@ -1,5 +1,7 @@
 //! Definition levels of flat columns, and run-length encoded booleans: the hybrid encoding at a width of one bit.
 
+use std::hint::select_unpredictable;
+
 use arrow_buffer::{BooleanBuffer, Buffer};
 
 use crate::header::varint;
@@ -14,25 +16,23 @@ pub(crate) fn decode_bits(mut runs: &[u8], count: usize) -> Option<BooleanBuffer
     let mut bits = BitWriter { words: vec![0; count / 64 + 2], length: 0 };
     while bits.length < count {
         let header = varint(&mut runs)?;
-        let length = (header >> 1) as u32 as usize;
-        if header & 1 == 0 {
-            let word = if runs.split_off_first()? & 1 == 1 { u64::MAX } else { 0 };
-            let end = count.min(bits.length + length);
-            while bits.length < end {
-                bits.push(word, end - bits.length);
-            }
-        } else {
-            let end = count.min(bits.length + length * 8);
-            let mut packed = runs;
-            runs = runs.get((end - bits.length).div_ceil(8)..)?;
-            while bits.length < end {
-                let word = match packed.first_chunk() {
-                    Some(word) => u64::from_le_bytes(*word),
-                    None => packed.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
-                };
-                bits.push(word, end - bits.length);
-                packed = packed.get(8..).unwrap_or_default();
-            }
+        let (is_packed, length) = (header & 1 == 1, (header >> 1) as u32 as usize);
+        let end = count.min(bits.length + select_unpredictable(is_packed, length * 8, length));
+        let mut rest = runs;
+        runs = match runs.get(select_unpredictable(is_packed, length, 1)..) {
+            Some(after) => after,
+            // Some writers cut the last run short after its last value.
+            None if is_packed && end - bits.length <= runs.len() * 8 => &[],
+            None => return None,
+        };
+        // Scattered nulls make short runs of both kinds, so nothing here branches on the kind.
+        while bits.length < end {
+            let word = match rest.first_chunk() {
+                Some(word) => u64::from_le_bytes(*word),
+                None => rest.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
+            };
+            bits.push(select_unpredictable(is_packed, word, (word & 1).wrapping_neg()), end - bits.length);
+            rest = rest.get(8 * usize::from(is_packed)..).unwrap_or_default();
         }
     }
     Some(BooleanBuffer::new(Buffer::from_vec(bits.words), 0, count))

@@ -1,11 +1,8 @@
 //! Which rows of a row group are wanted.
 
-use std::ops::Range;
-
-use arrow_array::UInt32Array;
 use arrow_buffer::BooleanBuffer;
 
-use crate::kernels::append_set_bits;
+use crate::kernels::{Simd, append_set_bits};
 
 /// Row numbers within a row group, ascending.
 #[derive(Clone, Copy, Debug)]
@@ -74,14 +71,6 @@ impl<'a> Rows<'a> {
         })
     }
 
-    /// The same rows, numbered from the start of a page.
-    pub(crate) fn within(self, first_row: u32) -> InPage {
-        match self {
-            Self::Dense { start, end } => InPage::Range((start - first_row) as usize..(end - first_row) as usize),
-            Self::Sparse(rows) => InPage::Listed(UInt32Array::from_iter_values(rows.iter().map(|row| row - first_row))),
-        }
-    }
-
     pub(crate) fn append_to(self, out: &mut Vec<u32>) {
         match self {
             Self::Dense { start, end } => out.extend(start..end),
@@ -92,17 +81,12 @@ impl<'a> Rows<'a> {
     /// Appends the rows whose bit is set. There is one bit for each row.
     pub(crate) fn append_kept(self, keep: &BooleanBuffer, out: &mut Vec<u32>) {
         match self {
-            Self::Dense { start, .. } => append_set_bits(keep, start, out),
+            Self::Dense { start, .. } => append_set_bits(Simd::best(), keep, start, out),
             Self::Sparse(rows) => {
                 let before = out.len();
-                append_set_bits(keep, 0, out);
+                append_set_bits(Simd::best(), keep, 0, out);
                 out[before..].iter_mut().for_each(|position| *position = rows[*position as usize]);
             }
         }
     }
-}
-
-pub(crate) enum InPage {
-    Range(Range<usize>),
-    Listed(UInt32Array),
 }

@@ -1,12 +1,11 @@
 //! The dictionary codes of one page, and looking them up.
 
-use std::ops::Range;
-
 use arrow_buffer::{ArrowNativeType, BooleanBuffer, ScalarBuffer};
 
 use super::expand::expand;
 use super::hybrid::decode_hybrid;
 use super::{Level, Simd};
+use crate::rows::Rows;
 
 /// One code for each row of a page, zero where the row is null. None exceeds `greatest`, so that a lookup checks its
 /// table once rather than at each row.
@@ -35,44 +34,89 @@ impl Codes {
         self.greatest as usize
     }
 
-    /// The codes of scattered rows, which are numbered so that the page starts at `first_row`.
-    pub(crate) fn pick(&self, rows: &[u32], first_row: u32) -> Vec<u32> {
-        let codes = &self.codes[..];
-        rows.iter().map(move |row| codes[(row - first_row) as usize]).collect()
-    }
-
-    /// The values of a range of rows.
-    pub(crate) fn look_up<T: ArrowNativeType>(&self, simd: Simd, table: &[T], rows: Range<usize>) -> Vec<T> {
-        let mut out = Vec::with_capacity(rows.len());
-        let table = &table[..=self.greatest()];
-        let codes = match simd.0 {
+    /// The codes of some rows, which are numbered so that the page starts at `first_row`.
+    pub(crate) fn select(&self, simd: Simd, rows: Rows<'_>, first_row: u32) -> Self {
+        let rows = match rows {
+            Rows::Dense { start, .. } => {
+                return Self { codes: self.codes.slice((start - first_row) as usize, rows.len()), ..*self };
+            }
+            Rows::Sparse(rows) => rows,
+        };
+        let (codes, mut picked) = (&self.codes[..], Vec::with_capacity(rows.len()));
+        let rest = match simd.0 {
             #[cfg(target_arch = "x86_64")]
             // SAFETY: `simd` proves that the processor has the instructions.
-            Level::Avx512 if x86::fits_registers(table) => unsafe { x86::permute(table, &self.codes[rows], &mut out) },
-            _ => &self.codes[rows],
+            Level::Avx512 if x86::are_close(rows) => unsafe { x86::pick(codes, rows, first_row, &mut picked) },
+            _ => rows,
         };
-        // SAFETY: no code exceeds `greatest`, which `table` reaches.
-        out.extend(codes.iter().map(|&code| unsafe { *table.get_unchecked(code as usize) }));
-        out
+        picked.extend(rest.iter().map(move |row| codes[(row - first_row) as usize]));
+        Self { codes: picked.into(), ..*self }
     }
 
-    /// The values of scattered rows, which are numbered so that the page starts at `first_row`.
-    pub(crate) fn look_up_at<T: Copy>(&self, table: &[T], rows: &[u32], first_row: u32) -> Vec<T> {
-        let (table, codes) = (&table[..=self.greatest()], &self.codes[..]);
+    pub(crate) fn look_up<T: ArrowNativeType>(&self, simd: Simd, table: &[T]) -> Vec<T> {
+        let (table, mut values) = (&table[..=self.greatest()], Vec::with_capacity(self.codes.len()));
+        let rest = match simd.0 {
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: `simd` proves that the processor has the instructions.
+            Level::Avx512 if x86::fits_registers(table) => unsafe { x86::permute(table, &self.codes, &mut values) },
+            _ => &self.codes,
+        };
         // SAFETY: no code exceeds `greatest`, which `table` reaches.
-        rows.iter()
-            .map(move |&row| unsafe { *table.get_unchecked(codes[(row - first_row) as usize] as usize) })
-            .collect()
+        values.extend(rest.iter().map(move |&code| unsafe { *table.get_unchecked(code as usize) }));
+        values
     }
 }
 
 #[cfg(target_arch = "x86_64")]
 mod x86 {
     use std::arch::x86_64::*;
+    use std::mem::transmute;
 
     use arrow_buffer::ArrowNativeType;
 
     const REGISTERS: usize = 8;
+
+    /// Whether sixteen rows will nearly always lie within 64.
+    pub(super) fn are_close(rows: &[u32]) -> bool {
+        matches!(*rows, [first, .., last] if (last - first) as usize * 2 < rows.len() * 5)
+    }
+
+    /// Picks sixteen codes at a time out of the 64 that start at the first of them. Returns the rows left over.
+    #[target_feature(enable = "avx512f")]
+    pub(super) fn pick<'a>(codes: &[u32], rows: &'a [u32], first_row: u32, out: &mut Vec<u32>) -> &'a [u32] {
+        let (groups, rest) = rows.as_chunks::<16>();
+        out.reserve(rows.len());
+        for (group, slots) in groups.iter().zip(out.spare_capacity_mut().as_chunks_mut::<16>().0) {
+            let near = codes.get((group[0] - first_row) as usize..).and_then(<[_]>::first_chunk::<64>);
+            let picked = match near.filter(|_| group[15] - group[0] < 64) {
+                // SAFETY: the arrays are as long as the vectors, and any bits are valid for both.
+                Some(near) => unsafe {
+                    let near = transmute::<[u32; 64], [__m512i; 4]>(*near);
+                    let places = _mm512_sub_epi32(
+                        transmute::<[u32; 16], __m512i>(*group),
+                        _mm512_set1_epi32(group[0].cast_signed()),
+                    );
+                    let [low, high] = [0, 2].map(|at| _mm512_permutex2var_epi32(near[at], places, near[at + 1]));
+                    transmute::<__m512i, [u32; 16]>(_mm512_mask_mov_epi32(
+                        low,
+                        _mm512_test_epi32_mask(places, _mm512_set1_epi32(32)),
+                        high,
+                    ))
+                },
+                None => {
+                    slots
+                        .iter_mut()
+                        .zip(group)
+                        .for_each(|(slot, row)| _ = slot.write(codes[(row - first_row) as usize]));
+                    continue;
+                }
+            };
+            slots.write_copy_of_slice(&picked);
+        }
+        // SAFETY: the loop filled a slot for each row of each group.
+        unsafe { out.set_len(out.len() + groups.len() * 16) };
+        rest
+    }
 
     pub(super) fn fits_registers<T>(table: &[T]) -> bool {
         matches!(size_of::<T>(), 4 | 8) && size_of_val(table) <= REGISTERS * 64
@@ -123,11 +167,10 @@ pub(super) mod tests {
         Codes { codes: (0..300).map(|_| random.u32(..entries)).collect(), greatest: entries - 1 }
     }
 
-    fn check<T: ArrowNativeType>(codes: &Codes, table: &[T]) {
-        let expected: Vec<_> = codes.codes[3..].iter().map(|&code| table[code as usize]).collect();
+    fn check<T: ArrowNativeType>(codes: &Codes, rows: &[u32], table: &[T]) {
+        let expected: Vec<_> = rows.iter().map(|&row| table[codes.codes[row as usize - 1000] as usize]).collect();
         for simd in Simd::all() {
-            let mut values = codes.look_up(simd, table, 3..290);
-            values.extend(codes.look_up_at(table, &(1290..1300).collect::<Vec<_>>(), 1000));
+            let values = codes.select(simd, Rows::listed(rows), 1000).look_up(simd, table);
             assert_eq!(values, expected, "{simd:?}, {} entries", table.len());
         }
     }
@@ -136,9 +179,10 @@ pub(super) mod tests {
     fn lookups_match_indexing_for_every_size_of_table() {
         let mut random = fastrand::Rng::with_seed(3);
         for entries in 1..140 {
-            let codes = random_codes(&mut random, entries);
-            check(&codes, &(0..entries).map(|_| random.u32(..)).collect::<Vec<_>>());
-            check(&codes, &(0..entries).map(|_| random.u64(..)).collect::<Vec<_>>());
+            let (codes, share) = (random_codes(&mut random, entries), random.f32() * 1.2);
+            let rows: Vec<_> = (1003..1300).filter(|_| random.f32() < share).collect();
+            check(&codes, &rows, &(0..entries).map(|_| random.u32(..)).collect::<Vec<_>>());
+            check(&codes, &rows, &(0..entries).map(|_| random.u64(..)).collect::<Vec<_>>());
         }
     }
 }

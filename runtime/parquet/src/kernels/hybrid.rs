@@ -1,8 +1,10 @@
 //! Parquet's hybrid of run-length encoding and bit packing, which holds dictionary codes.
 
+use std::cell::OnceCell;
+use std::hint::select_unpredictable;
 use std::mem::MaybeUninit;
 
-use super::{LANES, Level, Simd};
+use super::{Level, Simd};
 use crate::header::varint;
 
 /// A vector lane holds 32 bits, of which up to 7 are shifted away.
@@ -20,9 +22,9 @@ pub(super) fn decode_hybrid(simd: Simd, bytes: &[u8], width: usize, count: usize
         // SAFETY: as above.
         Level::Avx2 if (1..=MAX_VECTOR_WIDTH).contains(&width) => unsafe { x86::avx2(bytes, width, count) },
         _ => {
-            let unpack = |packed: &[u8; REACH], out: &mut [MaybeUninit<u32>; LANES]| {
+            let unpack = |packed: &[u8; REACH], is_packed: bool, out: &mut Step| {
                 for (lane, out) in out.iter_mut().enumerate() {
-                    let bit = lane * width;
+                    let bit = lane * width * usize::from(is_packed);
                     let word = packed[bit / 8..].first_chunk().map_or(0, |word| u64::from_le_bytes(*word));
                     out.write((word >> (bit % 8) & ((1 << width) - 1)) as u32);
                 }
@@ -32,67 +34,58 @@ pub(super) fn decode_hybrid(simd: Simd, bytes: &[u8], width: usize, count: usize
     }
 }
 
-/// How many bytes an unpacking step may look at: sixteen of the widest values, and one word more.
-const REACH: usize = 72;
+/// The values that are written at once.
+const STEP: usize = 32;
+type Step = [MaybeUninit<u32>; STEP];
+/// How many bytes a step may look at: that many of the widest values, and one word more.
+const REACH: usize = STEP * 4 + 8;
 
-/// `unpack` must initialize all of its output. Runs are written in whole vectors, so that a short one takes no loop;
-/// the next run overwrites the excess.
+/// `unpack` must initialize all of its output: with packed values, or else with the first value repeated.
+///
+/// Clustered data alternates between short runs of both kinds, so nothing here branches on the kind. Runs are written
+/// in whole steps, and the next run overwrites the excess.
 #[inline(always)]
 fn decode_runs(
-    mut bytes: &[u8],
+    bytes: &[u8],
     width: usize,
     count: usize,
-    unpack: impl Fn(&[u8; REACH], &mut [MaybeUninit<u32>; LANES]),
+    unpack: impl Fn(&[u8; REACH], bool, &mut Step),
 ) -> Option<(Vec<u32>, u32)> {
     let mut values = Vec::new();
-    values.try_reserve_exact(count + LANES).ok()?;
-    let out = values.spare_capacity_mut();
-    let value_bytes = width.div_ceil(8);
-    let value_mask = ((1_u64 << (8 * value_bytes)) - 1) as u32;
-    let mut done = 0;
+    values.try_reserve_exact(count + STEP).ok()?;
+    let out: *mut u32 = values.as_mut_ptr();
+    let (mut bytes, mut done) = (bytes, 0);
+    // Steps look past their run, so the page's last bytes are decoded from a padded copy.
+    let tail = OnceCell::new();
     while done < count {
         let header = varint(&mut bytes)?;
-        let length = (header >> 1) as u32 as usize;
-        let end;
-        if header & 1 == 0 {
-            end = count.min(done + length);
-            let value = u32::from_le_bytes(bytes.first_chunk().copied().unwrap_or_else(|| padded(bytes))) & value_mask;
-            bytes = bytes.get(value_bytes..)?;
-            while done < end {
-                *out[done..].first_chunk_mut()? = [MaybeUninit::new(value); LANES];
-                done += LANES;
-            }
-        } else {
-            end = count.min(done + length * 8);
+        let (is_packed, length) = (header & 1 == 1, (header >> 1) as u32 as usize);
+        let mut size = select_unpredictable(is_packed, length * width, width.div_ceil(8));
+        let end = count.min(done + select_unpredictable(is_packed, length * 8, length));
+        if size + REACH > bytes.len() {
             // Some writers cut the last run short after its last value.
-            if (end - done) * width > bytes.len() * 8 {
+            size = if is_packed { ((end - done) * width).div_ceil(8) } else { size };
+            if tail.get().is_some() && size + REACH > bytes.len() || size > bytes.len() {
                 return None;
             }
-            let mut at = 0;
-            while done < end {
-                let (packed, out) = (&bytes[at..], out[done..].first_chunk_mut()?);
-                match packed.first_chunk() {
-                    Some(packed) => unpack(packed, out),
-                    None => unpack(&padded(packed), out),
-                }
-                at += width * LANES / 8;
-                done += LANES;
-            }
-            bytes = bytes.get(length * width..).unwrap_or_default();
+            bytes = tail.get_or_init(|| [bytes, &[0; REACH]].concat());
         }
+        let step_size = select_unpredictable(is_packed, width * STEP / 8, 0);
+        let mut from = bytes.as_ptr();
+        while done < end {
+            // SAFETY: a step starts within its run, after which `REACH` bytes follow; and below `count`, after which
+            // a step was reserved.
+            unsafe { unpack(&*from.cast(), is_packed, &mut *out.add(done).cast()) };
+            from = from.wrapping_add(step_size);
+            done += STEP;
+        }
+        bytes = &bytes[size..];
         done = end;
     }
     // SAFETY: each run has written everything from where the one before it ended, and the last ended at `count`.
     unsafe { values.set_len(count) };
     let greatest = values.iter().fold(0, |greatest, &value| value.max(greatest));
     Some((values, greatest))
-}
-
-#[cold]
-fn padded<const N: usize>(tail: &[u8]) -> [u8; N] {
-    let mut padded = [0; N];
-    padded[..tail.len()].copy_from_slice(tail);
-    padded
 }
 
 /// Both kernels shuffle the four bytes that hold each value into its lane, then shift and mask.
@@ -110,10 +103,18 @@ mod x86 {
         let shuffle = _mm512_add_epi32(first_bytes, _mm512_set1_epi32(0x0302_0100));
         let shifts = _mm512_and_si512(bits, _mm512_set1_epi32(7));
         let mask = _mm512_set1_epi32((1 << width) - 1);
-        // SAFETY: `packed` has more than 64 bytes, and `out` exactly 64.
-        decode_runs(bytes, width, count, |packed, out| unsafe {
-            let words = _mm512_permutexvar_epi8(shuffle, _mm512_loadu_si512(packed.as_ptr().cast()));
-            _mm512_storeu_si512(out.as_mut_ptr().cast(), _mm512_and_si512(_mm512_srlv_epi32(words, shifts), mask));
+        let layouts = [(_mm512_set1_epi32(0x0302_0100), _mm512_setzero_si512()), (shuffle, shifts)];
+        decode_runs(bytes, width, count, |packed, is_packed, out| {
+            let (shuffle, shifts) = layouts[usize::from(is_packed)];
+            for group in 0..2 {
+                // SAFETY: with `width` at most 25, the loads end by byte 50 + 64, within reach. `out` is two vectors.
+                unsafe {
+                    let start = packed.as_ptr().add(group * 2 * width * usize::from(is_packed));
+                    let words = _mm512_permutexvar_epi8(shuffle, _mm512_loadu_si512(start.cast()));
+                    let values = _mm512_and_si512(_mm512_srlv_epi32(words, shifts), mask);
+                    _mm512_storeu_si512(out.as_mut_ptr().add(group * 16).cast(), values);
+                }
+            }
         })
     }
 
@@ -127,11 +128,13 @@ mod x86 {
         let shuffle = _mm256_add_epi32(first_bytes, _mm256_set1_epi32(0x0302_0100));
         let shifts = _mm256_and_si256(bits, _mm256_set1_epi32(7));
         let mask = _mm256_set1_epi32((1 << width) - 1);
-        decode_runs(bytes, width, count, |packed, out| {
-            for group in 0..2 {
-                // SAFETY: with `width` at most 25, the loads end by byte 25 + 12 + 16 of `packed`'s 72.
+        let layouts = [(_mm256_set1_epi32(0x0302_0100), _mm256_setzero_si256(), 0, 0), (shuffle, shifts, width, upper)];
+        decode_runs(bytes, width, count, |packed, is_packed, out| {
+            let (shuffle, shifts, group_size, upper) = layouts[usize::from(is_packed)];
+            for group in 0..4 {
+                // SAFETY: with `width` at most 25, the loads end by byte 75 + 12 + 16, within reach. `out` is four vectors.
                 unsafe {
-                    let start = packed.as_ptr().add(group * width);
+                    let start = packed.as_ptr().add(group * group_size);
                     let words =
                         _mm256_shuffle_epi8(_mm256_loadu2_m128i(start.add(upper).cast(), start.cast()), shuffle);
                     let values = _mm256_and_si256(_mm256_srlv_epi32(words, shifts), mask);

@@ -52,6 +52,3 @@ impl Simd {
         levels.into_iter().filter(|&level| level <= Self::best().0).map(Self)
     }
 }
-
-/// The 32-bit lanes of the widest vector. Kernels write whole vectors, so their outputs have this much spare room.
-const LANES: usize = 16;

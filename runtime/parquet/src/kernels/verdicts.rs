@@ -1,7 +1,5 @@
 //! Filtering rows by their dictionary codes, once the filter has been tested on the dictionary.
 
-use std::ops::Range;
-
 use arrow_buffer::{BooleanBuffer, Buffer};
 
 use super::{Codes, Level, Simd};
@@ -27,42 +25,28 @@ impl Verdicts {
         self.words[code as usize / 32] >> (code % 32) & 1 == 1
     }
 
-    /// The verdict on each of a range of rows.
-    pub(crate) fn test(&self, codes: &Codes, rows: Range<usize>) -> BooleanBuffer {
-        self.test_with(Simd::best(), &codes.buffer()[rows], codes)
-    }
-
-    /// The verdict on each of scattered rows, which are numbered so that the page starts at `first_row`.
-    pub(crate) fn test_at(&self, codes: &Codes, rows: &[u32], first_row: u32) -> BooleanBuffer {
-        self.test_with(Simd::best(), &codes.pick(rows, first_row), codes)
-    }
-
-    /// `some` are among `all`.
-    fn test_with(&self, simd: Simd, some: &[u32], all: &Codes) -> BooleanBuffer {
-        assert!(all.greatest() / 32 < self.words.len());
-        let (blocks, tail) = some.as_chunks::<64>();
+    /// The verdict on each code.
+    pub(crate) fn test(&self, simd: Simd, codes: &Codes) -> BooleanBuffer {
+        assert!(codes.greatest() / 32 < self.words.len());
+        let (blocks, tail) = codes.buffer().as_chunks::<64>();
         let one_by_one = |codes: &[u32]| codes.iter().rfold(0, |word, &code| word << 1 | u64::from(self.passes(code)));
         let mut words = Vec::with_capacity(blocks.len() + 1);
         match simd.0 {
             #[cfg(target_arch = "x86_64")]
             // SAFETY: `simd` proves that the processor has the instructions, and every code has a word.
-            Level::Avx512 => unsafe { x86::avx512(&self.words, all.greatest(), blocks, &mut words) },
+            Level::Avx512 => unsafe { x86::avx512(&self.words, codes.greatest(), blocks, &mut words) },
             #[cfg(target_arch = "x86_64")]
             // SAFETY: as above.
-            Level::Avx2 => unsafe { x86::avx2(&self.words, all.greatest(), blocks, &mut words) },
+            Level::Avx2 => unsafe { x86::avx2(&self.words, codes.greatest(), blocks, &mut words) },
             Level::Portable => words.extend(blocks.iter().map(|block| one_by_one(block))),
         }
         words.push(one_by_one(tail));
-        BooleanBuffer::new(Buffer::from_vec(words), 0, some.len())
+        BooleanBuffer::new(Buffer::from_vec(words), 0, codes.buffer().len())
     }
 }
 
 /// Appends the position of each set bit, counting from `first`.
-pub(crate) fn append_set_bits(bits: &BooleanBuffer, first: u32, out: &mut Vec<u32>) {
-    append_set_bits_with(Simd::best(), bits, first, out);
-}
-
-fn append_set_bits_with(simd: Simd, bits: &BooleanBuffer, first: u32, out: &mut Vec<u32>) {
+pub(crate) fn append_set_bits(simd: Simd, bits: &BooleanBuffer, first: u32, out: &mut Vec<u32>) {
     match simd.0 {
         #[cfg(target_arch = "x86_64")]
         // SAFETY: `simd` proves that the processor has the instructions.
@@ -160,6 +144,7 @@ mod x86 {
 mod tests {
     use super::super::codes::tests::random_codes;
     use super::*;
+    use crate::rows::Rows;
 
     #[test]
     fn rows_pass_when_their_entries_do() {
@@ -172,13 +157,10 @@ mod tests {
             let expected: Vec<u32> = (5..299).filter(|&row| passes[codes.buffer()[row as usize] as usize]).collect();
             for simd in Simd::all() {
                 let mut rows = Vec::new();
-                append_set_bits_with(simd, &verdicts.test_with(simd, &codes.buffer()[5..133], &codes), 5, &mut rows);
-                append_set_bits_with(
-                    simd,
-                    &verdicts.test_with(simd, &codes.buffer()[133..299], &codes),
-                    133,
-                    &mut rows,
-                );
+                for (start, end) in [(5, 133), (133, 299)] {
+                    let passing = verdicts.test(simd, &codes.select(simd, Rows::Dense { start, end }, 0));
+                    append_set_bits(simd, &passing, start, &mut rows);
+                }
                 assert_eq!(rows, expected, "{simd:?}, {entries} entries");
             }
         }

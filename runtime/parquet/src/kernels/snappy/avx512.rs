@@ -1,10 +1,11 @@
-//! Finding a block of input's elements all at once.
+//! Decoding a few hundred short elements at a time, in three passes that are each free of long waits.
 //!
-//! Every byte is read as if it were a tag, which gives a table from each position to the next element's. Composing the
-//! table with itself gives jumps of 2, 4, 8 and 16 elements, and lane `k` reaches the `k`th element by taking the jumps
-//! that its number's bits name. The tables do not depend on where the block's first element is, and blocks are a fixed
-//! stride apart, so the processor overlaps many blocks. The moves are queued and run a little later, when their
-//! addresses are long known and they need not wait for one another.
+//! 1. Find the elements. Every byte of a block is read as if it were a tag, which gives a table from each position to
+//!    the next element's. Composing the table with itself gives jumps of 2, 4, 8 and 16 elements, and lane `k` reaches
+//!    the `k`th element by taking the jumps that its number's bits name. The tables do not depend on where the block's
+//!    first element is, and blocks are a fixed stride apart, so the processor overlaps many blocks.
+//! 2. Work out the source and the target of 32 elements at once, and check them.
+//! 3. Run the moves. Their addresses are long known by then, so they need not wait for one another.
 
 use std::arch::x86_64::*;
 use std::mem::{MaybeUninit, transmute};
@@ -14,8 +15,9 @@ use super::{INPUT_MARGIN, MOVE, OUTPUT_MARGIN};
 
 /// A block's elements are those that start within this many bytes.
 const STRIDE: usize = 48;
-/// Elements take at least two bytes.
-const ELEMENTS: usize = STRIDE / 2;
+const BLOCKS: usize = 24;
+/// Elements take at least two bytes, and the last vector is written whole.
+const CAPACITY: usize = BLOCKS * STRIDE / 2 + 32;
 /// The low byte of each 16-bit lane.
 const LOW_BYTES: u64 = 0x5555_5555_5555_5555;
 
@@ -37,64 +39,157 @@ macro_rules! lanes {
 
 /// As the portable function of this name.
 #[target_feature(enable = "avx512vbmi,avx512vl,bmi1,bmi2,popcnt")]
-pub(super) fn short_elements<'a>(input: &'a [u8], output: &mut Vec<u8>) -> &'a [u8] {
-    let (input_end, output_end) = (input.len().saturating_sub(INPUT_MARGIN), output.capacity() - OUTPUT_MARGIN);
-    let (from, to) = (input.as_ptr(), output.as_mut_ptr());
-    let (mut read, mut written) = (0, output.len());
-    let mut moves = Moves { sources: [MaybeUninit::uninit(); _], targets: [MaybeUninit::uninit(); _], count: 0 };
-    let mut first = _mm512_setzero_si512();
-    // SAFETY: the margins cover every access after `read` and `written`. Only elements that are not refused are queued,
-    // at most a block's worth beyond `Moves::ENOUGH`, and each writes its own bytes where the last one's ended.
-    unsafe {
-        while read < input_end && written < output_end {
-            let (block, end) = (from.add(read), to.add(written));
-            let bytes = _mm512_loadu_si512(block.cast());
-            let (positions, next) = find_elements(bytes, first);
-            let elements = Elements::decode(bytes, _mm512_loadu_si512(block.add(1).cast()), positions);
-            let in_block = _mm512_cmplt_epu16_mask(positions, _mm512_set1_epi16(STRIDE as i16));
-            let refused = elements.refused(written) & in_block;
-            if refused != 0 {
-                let count = refused.trailing_zeros();
-                moves.push(&elements, count, block, end);
-                written += lane(elements.starts, count);
-                first = _mm512_set1_epi16(lane(positions, count) as i16);
-                break;
+pub(super) fn short_elements<'a>(mut input: &'a [u8], output: &mut Vec<u8>) -> &'a [u8] {
+    let mut found = Found {
+        positions: [MaybeUninit::uninit(); _],
+        tags: [MaybeUninit::uninit(); _],
+        trailers: [MaybeUninit::uninit(); _],
+        count: 0,
+    };
+    loop {
+        let (end, is_blocked) = found.find(input);
+        let stop = found.run(input, output);
+        input = &input[stop.unwrap_or(end)..];
+        if is_blocked || stop.is_some() {
+            return input;
+        }
+    }
+}
+
+/// Elements at the start of some input: copies of one or two offset bytes, and literals shorter than a move.
+struct Found {
+    positions: [MaybeUninit<u16>; CAPACITY],
+    tags: [MaybeUninit<u16>; CAPACITY],
+    /// The two bytes after each tag.
+    trailers: [MaybeUninit<u16>; CAPACITY],
+    count: usize,
+}
+
+impl Found {
+    /// Returns where the elements end, and whether that is at one of another sort or at the input's margin.
+    #[inline]
+    #[target_feature(enable = "avx512vbmi,bmi1,popcnt")]
+    fn find(&mut self, input: &[u8]) -> (usize, bool) {
+        let blocks = BLOCKS.min(input.len().saturating_sub(INPUT_MARGIN).div_ceil(STRIDE));
+        let (mut first, mut count) = (_mm512_setzero_si512(), 0);
+        for start in (0..blocks).map(|block| block * STRIDE) {
+            // SAFETY: the input's margin lies after `start`.
+            let [bytes, following] =
+                [start, start + 1].map(|at| unsafe { _mm512_loadu_si512(input.as_ptr().add(at).cast()) });
+            let (positions, next) = follow_tags(bytes, first);
+            let tags = _mm512_maskz_permutexvar_epi8(LOW_BYTES, positions, bytes);
+            let pairs = _mm512_add_epi16(_mm512_or_si512(positions, _mm512_slli_epi16::<8>(positions)), all(0x100));
+            // SAFETY: no block before this one added more than its share of the capacity.
+            unsafe {
+                _mm512_storeu_si512(
+                    self.positions.as_mut_ptr().add(count).cast(),
+                    _mm512_add_epi16(positions, all(start as i16)),
+                );
+                _mm512_storeu_si512(self.tags.as_mut_ptr().add(count).cast(), tags);
+                _mm512_storeu_si512(
+                    self.trailers.as_mut_ptr().add(count).cast(),
+                    _mm512_permutexvar_epi8(pairs, following),
+                );
             }
-            let count = in_block.count_ones();
-            if count as usize == ELEMENTS && elements.repeat_last_word() && written >= 8 {
-                moves.run();
-                elements.write_words(bytes, end);
-            } else {
-                moves.push(&elements, count, block, end);
-                if moves.count >= Moves::ENOUGH {
-                    moves.run();
-                }
+            let in_block = _mm512_cmplt_epu16_mask(positions, all(STRIDE as i16));
+            // The greatest tag that is wanted of each kind.
+            let limits = _mm512_permutexvar_epi16(tags, lanes!(u16, |tag| [(MOVE - 2) << 2, 0xff, 0xff, 0][tag & 3]));
+            let others = _mm512_mask_cmpgt_epu16_mask(in_block, tags, limits);
+            if others != 0 {
+                self.count = count + others.trailing_zeros() as usize;
+                return (start + lane(positions, others.trailing_zeros()), true);
             }
-            written += lane(elements.starts, count);
-            read += STRIDE;
+            count += in_block.count_ones() as usize;
             first = next;
         }
-        moves.run();
-        output.set_len(written);
+        self.count = count;
+        (blocks * STRIDE + lane(first, 0), blocks < BLOCKS)
     }
-    &input[read + lane(first, 0)..]
+
+    /// Appends the elements' output. Returns the position of the first that is left for the careful path, if any.
+    #[inline]
+    #[target_feature(enable = "avx512vbmi,avx512vl,bmi1,bmi2")]
+    fn run(&self, input: &[u8], output: &mut Vec<u8>) -> Option<usize> {
+        let (to, output_end) = (output.as_mut_ptr(), output.capacity() - OUTPUT_MARGIN);
+        let (mut next, mut written) = (0, output.len());
+        let mut moves = Moves { sources: [MaybeUninit::uninit(); _], targets: [MaybeUninit::uninit(); _], count: 0 };
+        // SAFETY: `find` wrote the elements below `count`, and the output's margin lies after `written`. Each element is
+        // queued at most once and only if it is plain, and writes its own bytes where the last one's ended.
+        unsafe {
+            while next < self.count && written < output_end {
+                let is_found = _bzhi_u32(u32::MAX, (self.count - next).min(32) as u32);
+                let load =
+                    |lanes: &[MaybeUninit<u16>; _]| _mm512_maskz_loadu_epi16(is_found, lanes.as_ptr().add(next).cast());
+                let elements = Elements::decode(load(&self.positions), load(&self.tags), load(&self.trailers));
+                let (odd, steps) = (elements.odd(written) & is_found, elements.steps());
+                let stairs = steps & steps >> 2 & steps >> 4;
+                let mut count = is_found.count_ones();
+                if odd | stairs == 0 {
+                    moves.push(&elements, count, input, to.add(written));
+                } else if (odd | stairs) & 1 == 0 {
+                    count = (odd | stairs).trailing_zeros();
+                    moves.push(&elements, count, input, to.add(written));
+                } else if stairs & 1 == 1 && written >= 8 {
+                    count = (steps | steps << 1).trailing_ones();
+                    moves.run();
+                    elements.climb(to.add(written));
+                } else if stairs & 1 == 1 || lane(elements.offsets, 0).wrapping_sub(1) >= written {
+                    break;
+                } else {
+                    count = 1;
+                    moves.run();
+                    copy_within(to.add(written), lane(elements.offsets, 0), lane(elements.lengths, 0));
+                }
+                written += lane(_mm512_add_epi16(elements.starts, elements.lengths), count - 1);
+                next += count as usize;
+            }
+            moves.run();
+            output.set_len(written);
+            (next < self.count).then(|| self.positions[next].assume_init().into())
+        }
+    }
+}
+
+/// A copy that is long, or overlaps itself.
+///
+/// # Safety
+/// `end` must have `offset` bytes of output before it, and the margin after it.
+#[inline(always)]
+unsafe fn copy_within(end: *mut u8, offset: usize, length: usize) {
+    // SAFETY: each step reads only bytes that are written by then, and a copy is at most 64 bytes long.
+    unsafe {
+        if offset >= length {
+            ptr::copy(end.sub(offset), end, 64);
+        } else {
+            (0..length).for_each(|at| *end.add(at) = *end.sub(offset).add(at));
+        }
+    }
+}
+
+#[inline]
+#[target_feature(enable = "avx512vbmi")]
+fn all(value: i16) -> __m512i {
+    _mm512_set1_epi16(value)
 }
 
 #[inline]
 #[target_feature(enable = "avx512vbmi")]
 fn lane(vector: __m512i, lane: u32) -> usize {
-    usize::from(_mm512_cvtsi512_si32(_mm512_permutexvar_epi16(_mm512_set1_epi16(lane as i16), vector)) as u16)
+    usize::from(_mm512_cvtsi512_si32(_mm512_permutexvar_epi16(all(lane as i16), vector)) as u16)
 }
 
 /// The position of each element from `first` on, and that of the next block's first.
 #[inline]
 #[target_feature(enable = "avx512vbmi")]
-fn find_elements(bytes: __m512i, first: __m512i) -> (__m512i, __m512i) {
-    // Only a tag's low six bits count here. Longer literals are refused later, whatever size they get.
+fn follow_tags(bytes: __m512i, first: __m512i) -> (__m512i, __m512i) {
+    // Only a tag's low six bits count here. A longer literal ends the search, whatever size it gets.
     let sizes = lanes!(u8, |tag| if tag & 3 == 0 { (tag >> 2) + 2 } else { (tag & 3) + 1 });
-    let own = lanes!(u8, |position| position);
-    let mut jump = _mm512_add_epi8(own, _mm512_maskz_permutexvar_epi8((1 << STRIDE) - 1, bytes, sizes));
-    jump = _mm512_min_epu8(jump, _mm512_set1_epi8(63));
+    // Positions past the block lead to themselves.
+    let limits = lanes!(u8, |position| if position < STRIDE { 63 } else { position });
+    let mut jump = _mm512_min_epu8(
+        _mm512_add_epi8(lanes!(u8, |position| position), _mm512_permutexvar_epi8(bytes, sizes)),
+        limits,
+    );
     let mut positions = first;
     for lanes in [
         0x4444_4444_4444_4444,
@@ -113,8 +208,8 @@ fn find_elements(bytes: __m512i, first: __m512i) -> (__m512i, __m512i) {
 struct Elements {
     positions: __m512i,
     is_literal: u32,
-    has_long_offset: u32,
     lengths: __m512i,
+    /// For a literal, its first two bytes.
     offsets: __m512i,
     /// Where each one's output starts, counting from the first's.
     starts: __m512i,
@@ -123,13 +218,8 @@ struct Elements {
 impl Elements {
     #[inline]
     #[target_feature(enable = "avx512vbmi")]
-    fn decode(bytes: __m512i, following: __m512i, positions: __m512i) -> Self {
-        let all = |value| _mm512_set1_epi16(value);
-        let tags = _mm512_maskz_permutexvar_epi8(LOW_BYTES, positions, bytes);
-        let pairs = _mm512_add_epi16(_mm512_or_si512(positions, _mm512_slli_epi16::<8>(positions)), all(0x100));
-        let trailers = _mm512_permutexvar_epi8(pairs, following);
-        let (kinds, upper) = (_mm512_and_si512(tags, all(3)), _mm512_srli_epi16::<2>(tags));
-        let is_near = _mm512_cmpeq_epi16_mask(kinds, all(1));
+    fn decode(positions: __m512i, tags: __m512i, trailers: __m512i) -> Self {
+        let (is_near, upper) = (_mm512_test_epi16_mask(tags, all(1)), _mm512_srli_epi16::<2>(tags));
         let lengths =
             _mm512_mask_add_epi16(_mm512_add_epi16(upper, all(1)), is_near, _mm512_and_si512(upper, all(7)), all(4));
         let near_high = _mm512_slli_epi16::<8>(_mm512_srli_epi16::<5>(tags));
@@ -149,57 +239,44 @@ impl Elements {
         Self {
             positions,
             is_literal: _mm512_testn_epi16_mask(tags, all(3)),
-            has_long_offset: _mm512_cmpeq_epi16_mask(kinds, all(3)),
             lengths,
             offsets,
             starts: _mm512_sub_epi16(ends, lengths),
         }
     }
 
-    /// The elements that are long, overlap themselves or reach back before the output.
+    /// The copies that are not plain: they are long, overlap themselves or reach back before the output.
     #[inline]
     #[target_feature(enable = "avx512vbmi")]
-    fn refused(&self, written: usize) -> u32 {
-        let available = _mm512_adds_epu16(self.starts, _mm512_set1_epi16(written.min(0xffff) as i16));
-        let bad_offset =
-            _mm512_cmplt_epu16_mask(self.offsets, self.lengths) | _mm512_cmpgt_epu16_mask(self.offsets, available);
-        // A position is at most 63, so a literal that ends later would lose the next element.
-        let ends_late = _mm512_cmpgt_epu16_mask(_mm512_add_epi16(self.positions, self.lengths), _mm512_set1_epi16(62));
-        let is_long = _mm512_cmpgt_epu16_mask(self.lengths, _mm512_set1_epi16(MOVE as i16));
-        bad_offset & !self.is_literal | ends_late & self.is_literal | is_long | self.has_long_offset
+    fn odd(&self, written: usize) -> u32 {
+        let available = _mm512_adds_epu16(self.starts, all(written.min(0xffff) as i16));
+        let is_long = _mm512_cmpgt_epu16_mask(self.lengths, _mm512_min_epu16(self.offsets, all(MOVE as i16)));
+        (is_long | _mm512_cmpgt_epu16_mask(self.offsets, available)) & !self.is_literal
     }
 
-    /// Whether the elements are literals of one byte between copies of seven from eight back, which is how ascending
-    /// 64-bit numbers compress. Run one by one, each would wait for the bytes that the last had just stored.
+    /// The literals of one byte that are followed by a copy of seven from eight back. Ascending 64-bit numbers compress
+    /// to stairs of these, and run one by one each would wait for the bytes that the last had just stored.
     #[inline]
     #[target_feature(enable = "avx512vbmi")]
-    fn repeat_last_word(&self) -> bool {
-        let is_byte = _mm512_mask_cmpeq_epi16_mask(self.is_literal, self.lengths, _mm512_set1_epi16(1));
-        let is_rest = _mm512_mask_cmpeq_epi16_mask(!self.is_literal, self.lengths, _mm512_set1_epi16(7));
-        let is_rest = _mm512_mask_cmpeq_epi16_mask(is_rest, self.offsets, _mm512_set1_epi16(8));
-        let all = (1 << ELEMENTS) - 1;
-        let alternate = matches!(self.is_literal & all, 0x55_5555 | 0xaa_aaaa);
-        alternate && (is_byte | is_rest) & all == all
+    fn steps(&self) -> u32 {
+        let has_length = _mm512_cmpeq_epi16_mask(self.lengths, _mm512_mask_mov_epi16(all(7), self.is_literal, all(1)));
+        let is_eight_back = _mm512_cmpeq_epi16_mask(self.offsets, all(8));
+        has_length & self.is_literal & (has_length & is_eight_back & !self.is_literal) >> 1
     }
 
+    /// Writes sixteen words as if all the elements were steps.
+    ///
     /// # Safety
-    /// `repeat_last_word` must hold, and `end` must have eight bytes of output before it and the margin after it.
+    /// `end` must have eight bytes of output before it and the margin after it.
     #[inline]
     #[target_feature(enable = "avx512vbmi")]
-    unsafe fn write_words(&self, bytes: __m512i, end: *mut u8) {
-        let (literal, place) = if self.is_literal & 1 == 1 { (0, 0) } else { (1, 7) };
-        let first = _mm512_set1_epi8(lane(self.positions, literal) as i8 + 1);
-        let steps = [lanes!(u8, |byte| byte / 8 * 4), lanes!(u8, |byte| byte / 8 * 4 + 32)];
+    unsafe fn climb(&self, end: *mut u8) {
+        let literals = [lanes!(u8, |byte| byte / 8 * 4), lanes!(u8, |byte| byte / 8 * 4 + 32)];
         // SAFETY: the caller vouches for the bytes around `end`.
         unsafe {
             let last = _mm512_set1_epi64(end.sub(8).cast::<i64>().read_unaligned());
-            for (half, steps) in steps.into_iter().enumerate() {
-                let words = _mm512_mask_permutexvar_epi8(
-                    last,
-                    0x0101_0101_0101_0101 << place,
-                    _mm512_add_epi8(first, steps),
-                    bytes,
-                );
+            for (half, literals) in literals.into_iter().enumerate() {
+                let words = _mm512_mask_permutexvar_epi8(last, 0x0101_0101_0101_0101, literals, self.offsets);
                 _mm512_storeu_si512(end.add(64 * half).cast(), words);
             }
         }
@@ -208,32 +285,30 @@ impl Elements {
 
 /// Moves that have yet to run.
 struct Moves {
-    sources: [MaybeUninit<usize>; Self::ENOUGH + ELEMENTS],
-    targets: [MaybeUninit<usize>; Self::ENOUGH + ELEMENTS],
+    sources: [MaybeUninit<usize>; CAPACITY],
+    targets: [MaybeUninit<usize>; CAPACITY],
     count: usize,
 }
 
 impl Moves {
-    const ENOUGH: usize = 64;
-
-    /// Queues the first `count` elements of `block`, whose output starts at `end`.
+    /// Queues the first `count` elements, whose output starts at `end`.
     ///
     /// # Safety
-    /// Fewer than `ENOUGH` moves must be queued.
+    /// The queue must have room for 32 more.
     #[inline]
     #[target_feature(enable = "avx512vbmi")]
-    unsafe fn push(&mut self, elements: &Elements, count: u32, block: *const u8, end: *mut u8) {
+    unsafe fn push(&mut self, elements: &Elements, count: u32, input: &[u8], end: *mut u8) {
         let distances = _mm512_mask_mov_epi16(elements.offsets, elements.is_literal, elements.positions);
         // SAFETY: any bits are valid vectors.
         let [distances, starts] = unsafe { transmute::<[__m512i; 2], [[__m128i; 4]; 2]>([distances, elements.starts]) };
         let address = |pointer: *const u8| _mm512_set1_epi64(pointer.expose_provenance() as i64);
-        for part in 0..ELEMENTS / 8 {
+        for part in 0..4 {
             let distances = _mm512_cvtepu16_epi64(distances[part]);
             let targets = _mm512_add_epi64(address(end), _mm512_cvtepu16_epi64(starts[part]));
             let (copies, is_literal) =
                 (_mm512_sub_epi64(targets, distances), (elements.is_literal >> (8 * part)) as u8);
-            let sources = _mm512_mask_add_epi64(copies, is_literal, address(block.wrapping_add(1)), distances);
-            // SAFETY: the queue has room for a whole block beyond `ENOUGH`.
+            let sources = _mm512_mask_add_epi64(copies, is_literal, address(input.as_ptr().wrapping_add(1)), distances);
+            // SAFETY: the caller vouches for the room.
             unsafe {
                 _mm512_storeu_si512(self.sources.as_mut_ptr().add(self.count + 8 * part).cast(), sources);
                 _mm512_storeu_si512(self.targets.as_mut_ptr().add(self.count + 8 * part).cast(), targets);
@@ -243,12 +318,12 @@ impl Moves {
     }
 
     /// # Safety
-    /// No queued element was refused, and the input and output have their margins.
+    /// Each queued element must be a literal or a plain copy, and the input and output must have their margins.
     #[inline(always)]
     unsafe fn run(&mut self) {
         for index in 0..std::mem::take(&mut self.count) {
-            // SAFETY: `push` wrote these addresses. A copy that is not refused starts within the output and is no
-            // longer than its offset, so its bytes were written before. The margins cover the excess.
+            // SAFETY: `push` wrote these addresses. A plain copy starts within the output and is no longer than its
+            // offset, so its bytes were written before. The margins cover the excess.
             unsafe {
                 let source = ptr::with_exposed_provenance::<u8>(self.sources.get_unchecked(index).assume_init());
                 ptr::copy(

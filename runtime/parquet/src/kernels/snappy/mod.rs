@@ -18,7 +18,7 @@ const MOVE: usize = 16;
 /// The fast loops run while this much input is left.
 const INPUT_MARGIN: usize = 128;
 /// The output's spare room: all that one round of a fast loop can write.
-const OUTPUT_MARGIN: usize = 33 * MOVE;
+const OUTPUT_MARGIN: usize = 40 * MOVE;
 /// Three bytes of input give at most 64 of output.
 const MAX_EXPANSION: usize = 22;
 
