@@ -1,1 +1,35 @@
-//! Firesteel.
+//! Compiles, checks, explains and runs Spark SQL and HiveQL with no cluster.
+//!
+//! ```
+//! use firesteel::{DataType, Field, Session};
+//!
+//! let session = Session::new();
+//! let fields = [Field::new("name", DataType::String, false)];
+//! session.create_data_frame(fields, [["James"], ["Maria"]])?.create_or_replace_temp_view("Person")?;
+//!
+//! let rows = session.sql("SELECT upper(name) FROM Person WHERE name > 'K'")?.collect()?;
+//! assert_eq!(rows.values(), [["MARIA".into()]]);
+//! # Ok::<(), firesteel::Error>(())
+//! ```
+
+mod check;
+mod data_frame;
+mod engine;
+mod explain;
+mod host;
+mod places;
+mod render;
+mod rows;
+mod script;
+mod session;
+mod variables;
+
+pub use check::{Finding, Severity};
+pub use data_frame::DataFrame;
+pub use explain::Stage;
+pub use firesteel_diagnostic::{Error, Location, Result};
+pub use firesteel_types::{DataType, DecimalType, Field, Fields, Value};
+pub use render::OutputFormat;
+pub use rows::Rows;
+pub use script::{Dialect, Script};
+pub use session::{Session, SessionBuilder};

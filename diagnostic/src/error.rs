@@ -79,7 +79,15 @@ impl Error {
 
     /// The error for a person: class, message, file, line and the underlined source.
     pub fn render(&self, colour: bool) -> String {
-        let mut report = Group::with_title(Level::ERROR.primary_title(self.message()).id(self.class()));
+        self.render_at(Level::ERROR, colour)
+    }
+
+    pub fn render_as_warning(&self, colour: bool) -> String {
+        self.render_at(Level::WARNING, colour)
+    }
+
+    fn render_at(&self, level: Level<'_>, colour: bool) -> String {
+        let mut report = Group::with_title(level.primary_title(self.message()).id(self.class()));
         if let Some(Location { source, bytes }) = self.location() {
             let underline = AnnotationKind::Primary.span(bytes.clone());
             report = report.element(Snippet::source(source.text()).path(source.name()).annotation(underline));

@@ -16,7 +16,7 @@ use firesteel_diagnostic::Error;
 pub use firesteel_text::Options;
 pub use format::Format;
 pub use table::{FileSource, FileTable};
-pub use write::{FileWrite, Replace, WriteTarget};
+pub use write::{FileWrite, Funnel, Replace, WriteTarget};
 
 /// What a statement has to tell the user without failing, such as how many records it passed over.
 #[derive(Clone, Debug, Default)]

@@ -20,12 +20,14 @@ pub(crate) struct Key {
 }
 
 impl Key {
+    pub(crate) fn new(column: &str, text: Option<&str>) -> Self {
+        let text = text.filter(|&text| !text.is_empty() && text != DEFAULT_PARTITION);
+        Self { column: column.to_owned(), text: text.map(str::to_owned) }
+    }
+
     pub(crate) fn of_folder(name: &OsStr) -> Option<Self> {
         let (column, text) = name.to_str()?.split_once('=').filter(|(column, _)| !column.is_empty())?;
-        Some(Self {
-            column: unescape(column),
-            text: (!text.is_empty() && text != DEFAULT_PARTITION).then(|| unescape(text)),
-        })
+        Some(Self::new(&unescape(column), Some(&unescape(text))))
     }
 }
 

@@ -110,18 +110,6 @@ impl FileTable {
         self.fields[self.stored_columns..].iter().map(|field| &*field.name)
     }
 
-    /// The values of each partition that has a file.
-    pub fn partitions(&self) -> Result<Vec<Vec<Value>>> {
-        let mut partitions = self
-            .listing
-            .files(&|_| Ok(true))?
-            .iter()
-            .map(|file| self.partition(&file.keys))
-            .collect::<Result<Vec<_>>>()?;
-        partitions.dedup();
-        Ok(partitions)
-    }
-
     fn partition(&self, keys: &[Key]) -> Result<Vec<Value>> {
         keys.iter()
             .zip(&self.fields[self.stored_columns..])

@@ -99,3 +99,21 @@ impl From<&str> for Value {
         Self::String(text.into())
     }
 }
+
+macro_rules! value_from {
+    ($($native:ty => $variant:ident),*) => {$(
+        impl From<$native> for Value {
+            fn from(value: $native) -> Self {
+                Self::$variant(value.into())
+            }
+        }
+    )*};
+}
+
+value_from!(bool => Boolean, i32 => Int, i64 => Int, f64 => Float, String => String);
+
+impl<T: Into<Value>> From<Option<T>> for Value {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Null, Into::into)
+    }
+}

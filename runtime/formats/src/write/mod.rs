@@ -1,13 +1,14 @@
 //! Writing a statement's rows to a folder. Nothing that readers see changes until the commit.
 
 mod encoder;
+mod funnel;
 mod partitioned;
 
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use firesteel_diagnostic::{Error, Result};
 use firesteel_physical::{Output, Writer};
@@ -17,6 +18,7 @@ use firesteel_vector::Batch;
 use foldhash::HashSet;
 
 use self::encoder::{Encoder, Layout};
+pub use self::funnel::Funnel;
 use self::partitioned::PartitionedWriter;
 use crate::journal::Staging;
 use crate::partition::{Key, Partitioning};
@@ -36,8 +38,8 @@ pub struct WriteTarget {
 #[derive(Clone, Debug)]
 pub enum Replace {
     Nothing,
-    /// The partitions that have these values, one for each partition column that is given one. With none, all files.
-    Matching(Vec<Option<Value>>),
+    /// The partitions in which these columns have these values, given as text. With no columns, all files.
+    Matching(Vec<(Arc<str>, Option<String>)>),
     /// The partitions that this write has rows for.
     Written,
 }
@@ -115,20 +117,26 @@ impl FileWrite {
         };
         let written = self.folders_written.get_mut().unwrap_or_else(PoisonError::into_inner);
         let written: HashSet<_> = written.iter().filter_map(|folder| partition(folder)).collect();
+        let mut wanted = Vec::new();
+        for (column, text) in if let Replace::Matching(values) = replace { &values[..] } else { &[] } {
+            let level = self.partition_fields.iter().position(|field| field.name.eq_ignore_ascii_case(column));
+            let level = level
+                .ok_or_else(|| Error::new("NON_PARTITION_COLUMN", format!("`{column}` is not a partition column.")))?;
+            wanted.push((
+                level,
+                self.partitioning.value(&Key::new(column, text.as_deref()), &self.partition_fields[level])?,
+            ));
+        }
         let is_replaced = |file: &Path| match replace {
             _ if file == "_SUCCESS" => false,
-            Replace::Nothing => false,
             Replace::Written => {
                 self.partition_fields.is_empty() || partition(file).is_some_and(|values| written.contains(&values))
             }
-            Replace::Matching(wanted) if wanted.iter().all(Option::is_none) => true,
-            Replace::Matching(wanted) => partition(file).is_some_and(|values| {
-                let is_same = |(wanted, value): (&Option<Value>, &Value)| match wanted {
-                    Some(Value::String(text)) if text.is_empty() => value.is_null(),
-                    _ => wanted.as_ref().is_none_or(|wanted| wanted == value),
-                };
-                wanted.iter().zip(&values).all(is_same)
-            }),
+            _ => {
+                wanted.is_empty()
+                    || partition(file)
+                        .is_some_and(|values| wanted.iter().all(|(level, value)| values[*level] == *value))
+            }
         };
         self.staging.commit((!matches!(replace, Replace::Nothing)).then_some(&is_replaced))
     }

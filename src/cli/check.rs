@@ -1,0 +1,101 @@
+//! `firesteel check`.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use firesteel::{Finding, Script, Session, Severity};
+use serde_json::json;
+
+use super::arguments::ReportFormat;
+use super::{Failure, Outcome, has_colour, print, read_script};
+
+pub fn check(
+    session: &Session,
+    paths: &[PathBuf],
+    sql: Option<String>,
+    syntax_only: bool,
+    format: ReportFormat,
+) -> Outcome {
+    let mut files = Vec::new();
+    for path in paths {
+        let before = files.len();
+        find_scripts(path, &mut files)
+            .map_err(|cause| Failure::Call(format!("Cannot read {}: {cause}.", path.display())))?;
+        if files.len() == before {
+            return Err(Failure::Call(format!("There are no .sql or .hql files in {}.", path.display())));
+        }
+    }
+    let (mut scripts, mut findings) = (Vec::from_iter(sql.map(|sql| Script::new("-e", &sql))), Vec::new());
+    let count = scripts.len() + files.len();
+    for file in &files {
+        match read_script(file) {
+            Ok(script) => scripts.push(script),
+            Err(Failure::Job(errors)) => {
+                findings.extend(errors.into_iter().map(|error| Finding { severity: Severity::Error, error }))
+            }
+            Err(call) => return Err(call),
+        }
+    }
+    findings.extend(if syntax_only { session.check_syntax(&scripts) } else { session.check(&scripts) });
+
+    let errors = findings.iter().filter(|finding| finding.severity == Severity::Error).count();
+    match format {
+        ReportFormat::Json => {
+            print(|out| writeln!(out, "{:#}", findings.iter().map(to_json).collect::<serde_json::Value>()))?
+        }
+        ReportFormat::Text => {
+            let colour = has_colour(&io::stderr());
+            for Finding { severity, error } in &findings {
+                eprintln!(
+                    "{}\n",
+                    if *severity == Severity::Error { error.render(colour) } else { error.render_as_warning(colour) }
+                );
+            }
+            eprintln!(
+                "Checked {}: {}, {}.",
+                counted(count, "script"),
+                counted(errors, "error"),
+                counted(findings.len() - errors, "warning")
+            );
+        }
+    }
+    if errors == 0 { Ok(()) } else { Err(Failure::Job(Vec::new())) }
+}
+
+/// A file that is named is a script whatever it is called. Links to folders are not followed.
+fn find_scripts(path: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
+    if !path.metadata()?.is_dir() {
+        files.push(path.to_owned());
+        return Ok(());
+    }
+    let mut entries = path.read_dir()?.collect::<io::Result<Vec<_>>>()?;
+    entries.sort_by_cached_key(|entry| entry.file_name());
+    for entry in entries.iter().filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b".")) {
+        let path = entry.path();
+        let is_script = path
+            .extension()
+            .is_some_and(|extension| extension.eq_ignore_ascii_case("sql") || extension.eq_ignore_ascii_case("hql"));
+        if entry.file_type()?.is_dir() || is_script && path.is_file() {
+            find_scripts(&path, files)?;
+        }
+    }
+    Ok(())
+}
+
+fn to_json(Finding { severity, error }: &Finding) -> serde_json::Value {
+    let place = error.location().map(|location| location.line_and_column());
+    json!({
+        "severity": if *severity == Severity::Error { "error" } else { "warning" },
+        "class": error.class(),
+        "message": error.message(),
+        "help": error.help(),
+        "file": error.location().map(|location| location.source.name()),
+        "line": place.map(|(line, _)| line),
+        "column": place.map(|(_, column)| column),
+        "text": error.location().map(|location| location.text()),
+    })
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,179 @@
+//! Sessions: a catalog and settings, over an engine that sessions can share.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use firesteel_catalog::Catalog;
+use firesteel_diagnostic::{Result, Source};
+use firesteel_exec::{Config, Runtime};
+use firesteel_grammar::StatementText;
+use firesteel_logical::{Plan, Query};
+use firesteel_resolve::{Outcome, apply};
+use firesteel_types::{DataType, Field, Settings};
+
+use crate::engine::{Engine, guarded};
+use crate::places::Places;
+use crate::variables::parse;
+use crate::{DataFrame, Dialect};
+
+/// The way in, as Spark's `SparkSession` is. Clones are the same session.
+#[derive(Clone)]
+pub struct Session {
+    pub(crate) engine: Arc<Engine>,
+    /// What a new session starts from.
+    initial_settings: Settings,
+    state: Arc<Mutex<State>>,
+}
+
+pub(crate) struct State {
+    pub catalog: Catalog,
+    pub settings: Settings,
+}
+
+impl State {
+    /// A copy whose changes no session sees.
+    pub(crate) fn overlay(&self) -> Self {
+        Self { catalog: self.catalog.overlay(), settings: self.settings.clone() }
+    }
+}
+
+pub struct SessionBuilder {
+    warehouse: PathBuf,
+    mounts: Vec<(String, PathBuf)>,
+    settings: Settings,
+    dialect: Option<Dialect>,
+    config: Config,
+    optional_rules: bool,
+}
+
+impl Session {
+    /// A session with the default of everything that [`SessionBuilder`] can set.
+    pub fn new() -> Self {
+        Self::builder().build()
+    }
+
+    pub fn builder() -> SessionBuilder {
+        SessionBuilder {
+            warehouse: "spark-warehouse".into(),
+            mounts: Vec::new(),
+            settings: Settings::default(),
+            dialect: None,
+            config: Config::default(),
+            optional_rules: true,
+        }
+    }
+
+    /// Another session, which shares tables, global temporary views and threads with this one, but not temporary views,
+    /// variables or later settings.
+    pub fn new_session(&self) -> Self {
+        let state = State { catalog: self.state().catalog.new_session(), settings: self.initial_settings.clone() };
+        self.with_state(state)
+    }
+
+    /// Takes one statement. As in Spark, a command is carried out now, and a query when its rows are asked for.
+    pub fn sql(&self, statement: &str) -> Result<DataFrame> {
+        let source = Source::new("<sql>", statement);
+        let frame = self.execute(&StatementText::whole(&source), &source)?;
+        Ok(frame.unwrap_or_else(|| DataFrame::new(self, Query::of(Plan::empty(Vec::new())), Vec::new())))
+    }
+
+    /// Takes what statements have had to say short of failing, such as how many malformed records they dropped.
+    pub fn take_warnings(&self) -> Vec<String> {
+        self.engine.warnings.take()
+    }
+
+    /// A session over `state`, which shares only the engine with this one.
+    pub(crate) fn with_state(&self, state: State) -> Self {
+        Self { state: Arc::new(Mutex::new(state)), ..self.clone() }
+    }
+
+    pub(crate) fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// `None` for a command without a result.
+    pub(crate) fn execute(&self, text: &StatementText<'_>, source: &Arc<Source>) -> Result<Option<DataFrame>> {
+        let outcome = guarded(|| {
+            let State { catalog, settings } = &mut *self.state();
+            apply(&parse(text, settings)?, catalog, settings, &*self.engine)
+        });
+        match outcome.map_err(|error| error.at(text.span()))? {
+            Outcome::Done => Ok(None),
+            Outcome::Query(query) => Ok(Some(DataFrame::new(self, query, vec![source.clone()]))),
+            Outcome::Explain { mode, statement } => {
+                let plan = self.explain_statement(&statement, mode)?;
+                self.create_data_frame([Field::new("plan", DataType::String, false)], [[plan]]).map(Some)
+            }
+        }
+    }
+}
+
+impl Default for Session {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl SessionBuilder {
+    /// The folder of managed tables, which is created on the first write. The default is `spark-warehouse`.
+    pub fn warehouse(self, folder: impl Into<PathBuf>) -> Self {
+        Self { warehouse: folder.into(), ..self }
+    }
+
+    /// Reads and writes the locations that start with `prefix`, such as `hdfs://cluster/data`, in `folder`.
+    pub fn mount(mut self, prefix: impl Into<String>, folder: impl Into<PathBuf>) -> Self {
+        self.mounts.push((prefix.into(), folder.into()));
+        self
+    }
+
+    /// Sets one of Spark's settings, or the value of `${key}`.
+    pub fn config(mut self, key: impl Into<String>, value: impl Into<String>) -> Self {
+        self.settings.set(key, value);
+        self
+    }
+
+    /// The default is Spark's, and Hive's for a script named `.hql`.
+    pub fn dialect(self, dialect: Dialect) -> Self {
+        Self { dialect: Some(dialect), ..self }
+    }
+
+    /// The default is one for each core.
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.config.threads = threads.max(1);
+        self
+    }
+
+    /// The bytes that a statement's joins, aggregations and sorts may hold.
+    pub fn memory(mut self, bytes: usize) -> Self {
+        self.config.memory = bytes;
+        self
+    }
+
+    /// The rows in a batch. It changes no result, and tests make it tiny to prove that.
+    pub fn batch_rows(mut self, rows: usize) -> Self {
+        self.config.batch_rows = rows.clamp(1, 1 << 20);
+        self
+    }
+
+    /// Whether the optimizer also applies the rules that only make a plan faster.
+    pub fn optional_rules(self, optional_rules: bool) -> Self {
+        Self { optional_rules, ..self }
+    }
+
+    pub fn build(self) -> Session {
+        let Self { warehouse, mounts, mut settings, dialect, config, optional_rules } = self;
+        dialect.inspect(|dialect| dialect.apply(&mut settings));
+        let places = Places::new(mounts, &warehouse);
+        let state = State { catalog: Catalog::new(&warehouse.to_string_lossy()), settings: settings.clone() };
+        Session {
+            engine: Arc::new(Engine {
+                runtime: Runtime::new(config),
+                places,
+                warnings: Default::default(),
+                optional_rules,
+            }),
+            initial_settings: settings,
+            state: Arc::new(Mutex::new(state)),
+        }
+    }
+}
