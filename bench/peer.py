@@ -1,0 +1,75 @@
+"""One peer, answering queries on standard input. Its arguments are its name, the data folder and the threads.
+
+Every engine reads the Parquet files again for each query, may keep their footers, and sorts nulls as Spark does where
+it can be told to.
+"""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+# Takes SQL, and gives a result that has been computed in full.
+Run = Callable[[str], Any]
+
+
+def start_duckdb(tables: list[Path], threads: int) -> Run:
+    import duckdb
+
+    connection = duckdb.connect(config={"threads": threads})
+    connection.execute("SET parquet_metadata_cache = true; SET enable_progress_bar = false")
+    connection.execute("SET default_null_order = 'nulls_first_on_asc_last_on_desc'")
+    for path in tables:
+        connection.read_parquet(str(path)).create_view(path.stem)
+    return lambda sql: connection.execute(sql).to_arrow_table()
+
+
+def start_polars(tables: list[Path], threads: int) -> Run:
+    os.environ["POLARS_MAX_THREADS"] = str(threads)
+    import polars
+
+    context = polars.SQLContext({path.stem: polars.scan_parquet(path) for path in tables})
+    return lambda sql: context.execute(sql).collect()
+
+
+def start_datafusion(tables: list[Path], threads: int) -> Run:
+    os.environ["TOKIO_WORKER_THREADS"] = str(threads)
+    import datafusion
+
+    config = datafusion.SessionConfig().with_target_partitions(threads)
+    context = datafusion.SessionContext(config.set("datafusion.sql_parser.default_null_ordering", "nulls_min"))
+    for path in tables:
+        context.register_parquet(path.stem, str(path))
+    return lambda sql: context.sql(sql).to_arrow_table()
+
+
+def as_text(result: Any) -> list[list[str]]:
+    columns = result.get_columns() if hasattr(result, "get_columns") else result.columns
+    values = (column.to_list() if hasattr(column, "to_list") else column.to_pylist() for column in columns)
+    return [["NULL" if value is None else str(value) for value in row] for row in zip(*values, strict=True)]
+
+
+def main() -> None:
+    name, data, threads = sys.argv[1:]
+    start = {"duckdb": start_duckdb, "polars": start_polars, "datafusion": start_datafusion}[name]
+    run = start(list(Path(data).glob("*.parquet")), int(threads))
+    release = version(name)
+    for line in sys.stdin:
+        request = json.loads(line)
+        reply: dict[str, Any]
+        try:
+            began = time.perf_counter()
+            result = run(request["sql"].replace("`", '"'))
+            reply = {"milliseconds": (time.perf_counter() - began) * 1000, "version": release}
+            reply["rows"] = as_text(result) if request["with_rows"] else []
+        except Exception as error:
+            reply = {"error": {"message": str(error) or type(error).__name__}}
+        print(json.dumps(reply), flush=True)
+
+
+if __name__ == "__main__":
+    main()

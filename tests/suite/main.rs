@@ -1,0 +1,5 @@
+//! The one test binary above the crates. See `docs/testing.md`.
+
+mod cases;
+mod cli;
+mod library;
