@@ -14,6 +14,8 @@ mod pipeline;
 mod runtime;
 mod scan;
 mod sort;
+#[cfg(test)]
+mod tests;
 mod window;
 mod workers;
 
