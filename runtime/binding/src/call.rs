@@ -273,6 +273,22 @@ impl<'a> Call<'a> {
             .apply_with(self.canonical_name, self.terms(), self.result()?, |function| function.volatility = volatility))
     }
 
+    /// Resolves the lambda at `position` for parameters of these types, of which it may leave out the last `optional`.
+    pub fn lambda(&mut self, position: usize, parameters: &[(DataType, bool)], optional: usize) -> Result<()> {
+        let operand = &self.args[position];
+        let (Some(arity), TermKind::Argument(at)) = (operand.lambda_arity, &operand.term.kind) else { return Ok(()) };
+        if arity > parameters.len() || arity + optional < parameters.len() {
+            let message =
+                format!("The lambda of `{}` must have {} parameters, not {arity}.", self.name, parameters.len());
+            return Err(Error::new("INVALID_LAMBDA_FUNCTION_CALL.NUM_ARGS_MISMATCH", message));
+        }
+        let fields: Vec<_> =
+            parameters[..arity].iter().map(|(of, nullable)| Field::new("", of.clone(), *nullable)).collect();
+        let resolve = self.resolve_lambda.as_mut().ok_or_else(|| Error::internal("Nothing resolves this lambda."))?;
+        self.args[position] = operand.replaced(Term::argument(*at, &resolve(*at, &fields)?));
+        Ok(())
+    }
+
     pub fn map<A>(&mut self, function: impl RowFunction<A>) -> Result<Term> {
         self.with(rows::map(function))
     }

@@ -126,7 +126,7 @@ impl Logic {
     }
 
     /// The same logic, given more arguments than it wants: those at `positions` are dropped.
-    pub(crate) fn ignoring(self, positions: &'static [usize]) -> Self {
+    pub fn ignoring(self, positions: &'static [usize]) -> Self {
         let flags = self.clone();
         let run = move |input: Input<'_>| {
             self.run(Input { args: &without(input.args, positions), types: &without(input.types, positions), ..input })

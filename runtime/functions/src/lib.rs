@@ -6,6 +6,8 @@
 mod collection;
 mod conditional;
 mod conversion;
+mod datetime;
+mod math;
 mod operators;
 mod string;
 
@@ -28,7 +30,15 @@ use firesteel_types::Settings;
 
 type Function = Declaration<Term>;
 
-pub const FAMILIES: &[Family] = &[operators::FAMILY, conditional::FAMILY, conversion::FAMILY, string::FAMILY];
+pub const FAMILIES: &[Family] = &[
+    operators::FAMILY,
+    conditional::FAMILY,
+    conversion::FAMILY,
+    math::FAMILY,
+    string::FAMILY,
+    datetime::FAMILY,
+    collection::FAMILY,
+];
 
 static REGISTRY: LazyLock<Registry> = LazyLock::new(|| Registry::new(FAMILIES));
 
