@@ -68,12 +68,13 @@ impl<'a> Printer<'a> {
                     clause("by", pick(&input, keys))
                 )
             }
-            Sink::Window(Window { partition, order, calls }) => {
+            Sink::Window(Window { partition, order, calls, top }) => {
                 let calls = list(calls.iter().map(|call| window_call(&call.map(|&column| input[column].clone()))));
                 format!(
-                    "Window {calls}{}{}",
+                    "Window {calls}{}{}{}",
                     clause("partition by", pick(&input, partition)),
-                    clause("order by", sort_keys(&input, order))
+                    clause("order by", sort_keys(&input, order)),
+                    top.map_or_else(String::new, |top| format!(" top {top}"))
                 )
             }
         };

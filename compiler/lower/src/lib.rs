@@ -9,6 +9,7 @@ mod join_filters;
 mod nodes;
 mod project;
 mod stream;
+mod window;
 
 use std::collections::BTreeMap;
 

@@ -1,13 +1,11 @@
 //! Lowers each kind of node; joins and aggregations have files of their own.
 
 use firesteel_diagnostic::{Error, Result, Span, recurse};
-use firesteel_logical::{
-    Column, ColumnSet, Explode, Expr, Named, Plan, PlanKind, Query, Recursion, Scan, SortKey, Window,
-};
+use firesteel_logical::{Column, ColumnSet, Explode, Expr, Named, Plan, PlanKind, Query, Recursion, Scan, SortKey};
 use firesteel_physical::{self as physical, JoinFilter, Operator, Sink};
 
 use crate::Lowering;
-use crate::join_filters::{PendingFilter, by_position, through_named, traced};
+use crate::join_filters::{PendingFilter, by_position, through_named};
 use crate::project::Operands;
 use crate::stream::{Layout, Stream};
 
@@ -36,7 +34,13 @@ impl Lowering {
     }
 
     /// Lowers the input of `plan`, which passes its input's columns on.
-    fn input(&mut self, plan: &Plan, input: &Plan, columns: &ColumnSet, filters: &[PendingFilter]) -> Result<Stream> {
+    pub(crate) fn input(
+        &mut self,
+        plan: &Plan,
+        input: &Plan,
+        columns: &ColumnSet,
+        filters: &[PendingFilter],
+    ) -> Result<Stream> {
         let mut columns = columns.clone();
         plan.exprs().into_iter().for_each(|expr| expr.add_columns(&mut columns));
         self.plan(input, Demand { columns: &columns, filters })
@@ -48,6 +52,11 @@ impl Lowering {
             PlanKind::Filter { input, condition } => match &*input.kind {
                 PlanKind::Scan(scan) if !condition.is_volatile() => {
                     lower_scan(scan, condition.clone().into_conjuncts(), demand, input.span)
+                }
+                PlanKind::Window(window) if !condition.is_volatile() => {
+                    let columns = &(demand.columns | &condition.columns());
+                    self.window(input, window, Some(condition), Demand { columns, ..demand })?
+                        .filter(vec![condition.clone()])
                 }
                 _ => {
                     let filters = if condition.is_volatile() { &[] } else { demand.filters };
@@ -73,7 +82,7 @@ impl Lowering {
             }
             PlanKind::Join(join) => self.join(join, demand),
             PlanKind::Aggregate(aggregate) => self.aggregate(plan, aggregate, demand),
-            PlanKind::Window(window) => self.window(plan, window, demand),
+            PlanKind::Window(window) => self.window(plan, window, None, demand),
             PlanKind::Explode(explode) => self.explode(plan, explode, demand),
             PlanKind::Sort { input, keys } => self.sort(plan, input, keys, None, demand),
             PlanKind::Limit { input, offset, limit } => {
@@ -137,21 +146,6 @@ impl Lowering {
         };
         let columns = rows.among(demand.columns);
         Ok(self.through(Operands::keeping(&columns).compute(rows)?, Sink::Collect { offset, limit }, columns))
-    }
-
-    fn window(&mut self, plan: &Plan, window: &Window, demand: Demand<'_>) -> Result<Stream> {
-        let filters =
-            traced(demand.filters, |id| window.partition.iter().any(|key| key.as_column() == Some(id)).then_some(id));
-        let input = self.input(plan, &window.input, demand.columns, &filters)?;
-        let mut operands = Operands::keeping(&input.among(demand.columns));
-        let spec = physical::Window {
-            partition: window.partition.iter().map(|key| operands.position(key)).collect(),
-            order: sort_keys(&window.order, &mut operands),
-            calls: window.calls.iter().map(|(_, call)| call.map(|operand| operands.position(operand))).collect(),
-        };
-        let input = operands.compute(input)?;
-        let columns = input.columns.iter().chain(window.calls.iter().map(|(column, _)| column)).cloned().collect();
-        Ok(self.through(input, Sink::Window(spec), columns))
     }
 
     fn explode(&mut self, plan: &Plan, explode: &Explode, demand: Demand<'_>) -> Result<Stream> {

@@ -8,6 +8,7 @@ mod aliases;
 mod conditions;
 mod ctes;
 mod decorrelate;
+mod early_grouping;
 mod estimate;
 mod inline;
 mod joins;
@@ -57,6 +58,7 @@ const RULES: &[Rule] = &[
     rule!(share::share_subplans),
     rule!(limits::form_top_n),
     rule!(joins::order_joins),
+    rule!(early_grouping::group_before_joining),
     rule!(aggregates::split_distinct_aggregates),
     rule!(joins::choose_build_sides),
 ];

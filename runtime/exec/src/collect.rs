@@ -66,20 +66,30 @@ pub(crate) fn collect(execution: &Execution<'_>, input: &Node, offset: u64, limi
         own_rows: 0,
         total: &total,
     })?;
-    let (mut numbered, mut reservation) = (Vec::new(), budget.reserve("Keeping rows"));
-    for collector in collectors {
-        numbered.extend(collector.batches);
-        reservation.absorb(collector.reservation);
-    }
-    numbered.sort_by_key(|&(morsel, _)| morsel);
+    let shares = collectors.into_iter().map(|collector| (collector.batches, collector.reservation));
+    let (batches, reservation) = in_morsel_order(shares, budget.reserve("Keeping rows"));
     let mut first = 0;
-    let within_limits = numbered.into_iter().map(|(_, batch)| {
+    let within_limits = batches.into_iter().map(|batch| {
         let clamp = |row: u64| row.saturating_sub(first).min(batch.rows as u64) as usize;
         let kept = clamp(offset)..clamp(wanted);
         first += batch.rows as u64;
         batch.slice(kept.start, kept.len())
     });
     Ok(Rows::new(&within_limits.collect::<Vec<_>>(), execution.runtime.batch_rows, reservation))
+}
+
+/// Combines the threads' batches, each of which comes with its morsel's number.
+pub(crate) fn in_morsel_order(
+    shares: impl IntoIterator<Item = (Vec<(usize, Batch)>, Reservation)>,
+    mut reservation: Reservation,
+) -> (Vec<Batch>, Reservation) {
+    let mut numbered = Vec::new();
+    for (batches, share) in shares {
+        numbered.extend(batches);
+        reservation.absorb(share);
+    }
+    numbered.sort_by_key(|&(morsel, _)| morsel);
+    (numbered.into_iter().map(|(_, batch)| batch).collect(), reservation)
 }
 
 struct Collector<'a> {

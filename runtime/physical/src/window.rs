@@ -13,6 +13,8 @@ pub struct Window {
     pub partition: Vec<usize>,
     pub order: Vec<SortKey>,
     pub calls: Vec<WindowCall<usize>>,
+    /// Rows that rank lower than this in their partition may be left out.
+    pub top: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -7,7 +7,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use firesteel_diagnostic::recurse;
-use firesteel_logical::{Aggregate, CteId, Expr, Join, JoinKind, Plan, PlanKind};
+use firesteel_logical::{Aggregate, CteId, Expr, Join, JoinKind, Named, Plan, PlanKind};
 
 pub(crate) use self::columns::{Columns, Domain};
 pub(crate) use self::selectivity::selectivity;
@@ -58,7 +58,9 @@ impl Estimator {
             PlanKind::Values { rows, .. } => rows.len() as f64,
             PlanKind::Filter { condition, .. } => inputs[0] * selectivity(condition, &self.columns),
             PlanKind::Join(join) => self.join_rows(join, inputs[0], inputs[1]),
-            PlanKind::Aggregate(aggregate) => self.group_count(aggregate, inputs[0]),
+            PlanKind::Aggregate(Aggregate { keys, sets, .. }) => {
+                self.group_count(keys, inputs[0]) * sets.as_ref().map_or(1.0, |sets| (sets.sets.len() as f64).sqrt())
+            }
             PlanKind::Explode(_) | PlanKind::Recursion(_) => inputs[0] * USUAL_FAN_OUT,
             PlanKind::Limit { limit, .. } => limit.map_or(inputs[0], |limit| inputs[0].min(limit as f64)),
             PlanKind::SetOp { .. } => inputs.iter().sum(),
@@ -67,14 +69,14 @@ impl Estimator {
         }
     }
 
-    fn group_count(&self, Aggregate { keys, sets, .. }: &Aggregate, rows: f64) -> f64 {
+    pub fn group_count(&self, keys: &[Named], rows: f64) -> f64 {
         // Keys from one table cannot make more groups than it has rows.
         let mut by_table: BTreeMap<u64, f64> = BTreeMap::new();
         for domain in keys.iter().map(|key| self.columns.domain(&key.expr, rows)) {
             let groups = by_table.entry(domain.table_rows as u64).or_insert(1.0);
             *groups = (*groups * domain.distinct).min(domain.table_rows);
         }
-        by_table.values().product::<f64>().min(rows) * sets.as_ref().map_or(1.0, |sets| (sets.sets.len() as f64).sqrt())
+        by_table.values().product::<f64>().min(rows)
     }
 
     fn join_rows(&self, Join { kind, left: input, condition, .. }: &Join, left: f64, right: f64) -> f64 {

@@ -47,7 +47,7 @@ pub(crate) fn choose_build_sides(query: &mut Query) -> Result<()> {
 }
 
 /// Estimates read files' metadata, which a query without joins can do without.
-fn has_join(plan: &Plan) -> bool {
+pub(crate) fn has_join(plan: &Plan) -> bool {
     let mut found = false;
     plan.walk(&mut |node| found |= matches!(*node.kind, PlanKind::Join(_)));
     found

@@ -102,6 +102,7 @@ fn frames_match_a_loop_over_each_row() {
             partition: vec![0],
             order: vec![SortKey { column: 1, order: SortOrder::ASCENDING }],
             calls: vec![call],
+            top: None,
         };
         let mut shuffled = rows.clone();
         random.shuffle(&mut shuffled);
@@ -115,5 +116,31 @@ fn frames_match_a_loop_over_each_row() {
             [&row[..], &[text.as_str().into()]].concat()
         });
         assert_eq!(in_order(computed), expected.collect::<Vec<_>>(), "seed {seed}");
+    }
+}
+
+#[test]
+fn leaving_out_low_ranks_keeps_the_high_ones() {
+    for seed in 0..60 {
+        let random = &mut Rng::with_seed(seed);
+        let types = [DataType::Byte, random_type(random), DataType::Int];
+        let rows = random_rows(random, &types, 1500, 5 + seed as i64);
+        let (top, order) = (random.u32(1..9), SortOrder { descending: random.bool(), nulls_first: random.bool() });
+        let frame = Frame { start: FrameBound::Unbounded, end: FrameBound::Peers };
+        let call =
+            WindowCall { function: WindowFunction::Rank, args: vec![], filter: None, frame, data_type: DataType::Int };
+        let mut leaders = |hint| {
+            let window = Window {
+                partition: vec![0],
+                order: vec![SortKey { column: 1, order }],
+                calls: vec![call.clone()],
+                top: hint,
+            };
+            let result = node(Operator::Read(FIRST), &[&types[..], &[DataType::Int]].concat());
+            let mut ranked = run(scan(random, &rows, &types), Sink::Window(window), result);
+            ranked.retain(|row| row[3].as_int().unwrap() <= top.into());
+            in_order(ranked)
+        };
+        assert_eq!(leaders(Some(top)), leaders(None), "seed {seed}");
     }
 }

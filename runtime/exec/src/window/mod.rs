@@ -3,6 +3,7 @@
 
 mod frames;
 mod functions;
+mod leaders;
 mod segment_tree;
 
 use std::ops::Range;
@@ -29,7 +30,10 @@ const BATCHES_PER_SPLIT: usize = 16;
 
 pub(crate) fn window(execution: &Execution<'_>, input: &Node, spec: &Window) -> Result<Arc<dyn Morsels>> {
     let (runtime, types) = (execution.runtime, input.types());
-    let Rows { batches, reservation, .. } = collect(execution, input, 0, None)?;
+    let Rows { batches, reservation, .. } = match spec.top.filter(|&top| top > 0 && !spec.order.is_empty()) {
+        Some(top) => leaders::collect_leaders(execution, input, spec, top as usize)?,
+        None => collect(execution, input, 0, None)?,
+    };
     if spec.partition.is_empty() || batches.iter().map(|batch| batch.rows).sum::<usize>() < PARALLEL_ROWS {
         let rows = compute(spec, &batches, &types, Some(&runtime.workers))?;
         return Ok(Arc::new(Rows::new(&[rows], runtime.batch_rows, reservation)));
