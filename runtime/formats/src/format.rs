@@ -7,15 +7,23 @@ use firesteel_diagnostic::{Error, Result};
 use firesteel_physical::{ColumnStatistics, Morsels, ScanRequest};
 use firesteel_text::Options;
 use firesteel_types::{DataType, Field, Fields, Settings};
+use firesteel_vector::{Batch, Vector};
 
 use crate::Warnings;
+use crate::avro::AvroReader;
 use crate::listing::DataFile;
+use crate::orc::OrcReader;
 use crate::parquet::ParquetReader;
 use crate::text::{Csv, HiveText, Json, Lines, TextReader};
+
+/// A smaller columnar file is one morsel, and is not opened until a thread takes it.
+pub(crate) const MIN_DIVIDED_BYTES: u64 = 1 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     Parquet,
+    Orc,
+    Avro,
     Csv,
     Json,
     /// One string for each line.
@@ -41,20 +49,51 @@ pub(crate) trait FormatReader: Send + Sync {
     fn scan(self: Arc<Self>, files: Vec<DataFile>, fields: Fields, request: ScanRequest) -> Result<Box<dyn Morsels>>;
 }
 
+/// A scan of a format that decodes whole batches, and filters them afterwards.
+pub(crate) struct FileScan {
+    pub files: Vec<DataFile>,
+    pub fields: Fields,
+    pub request: ScanRequest,
+}
+
+impl FileScan {
+    /// The columns to decode from one of the files.
+    pub(crate) fn stored_columns(&self, file: usize) -> Vec<usize> {
+        let mut columns = self.request.columns_to_read();
+        columns.retain(|&column| column < self.fields.len() - self.files[file].partition.len());
+        columns
+    }
+
+    /// Adds the file's partition values to a batch of its stored `columns`, then filters and projects it.
+    pub(crate) fn finish(&self, file: usize, columns: &[usize], stored: &Batch) -> Result<Batch> {
+        let partition = &self.files[file].partition;
+        self.request.apply(stored.rows, &|position| match columns.binary_search(&position) {
+            Ok(at) => stored.columns[at].clone(),
+            Err(_) => Vector::constant(
+                &partition[position + partition.len() - self.fields.len()],
+                &self.fields[position].data_type,
+                stored.rows,
+            ),
+        })
+    }
+}
+
 impl Format {
     /// The format that `USING name` means.
     pub fn named(name: &str) -> Result<Self> {
         match name.to_lowercase().trim_start_matches("org.apache.spark.sql.") {
             "parquet" => Ok(Self::Parquet),
+            "orc" => Ok(Self::Orc),
+            "avro" => Ok(Self::Avro),
             "csv" => Ok(Self::Csv),
             "json" => Ok(Self::Json),
             "text" => Ok(Self::Text),
             "hive" | "textfile" => Ok(Self::HiveText),
-            "orc" | "avro" | "xml" | "binaryfile" | "jdbc" | "delta" | "iceberg" | "sequencefile" | "rcfile" => {
+            "xml" | "binaryfile" | "jdbc" | "delta" | "iceberg" | "sequencefile" | "rcfile" => {
                 Err(Error::not_implemented(format_args!("The {name} format")))
             }
             _ => Err(Error::new("DATA_SOURCE_NOT_FOUND", format!("There is no data source `{name}`."))
-                .with_nearest(name, ["parquet", "csv", "json", "text"])),
+                .with_nearest(name, ["parquet", "orc", "avro", "csv", "json", "text"])),
         }
     }
 
@@ -62,7 +101,9 @@ impl Format {
     pub fn check(self, fields: &[Field]) -> Result<()> {
         let is_odd = |part: &DataType| match part {
             DataType::CalendarInterval => true,
-            DataType::Null => self != Self::Json,
+            DataType::Null => !matches!(self, Self::Json | Self::Avro),
+            DataType::YearMonthInterval(_) | DataType::DayTimeInterval(_) => self == Self::Avro,
+            DataType::Map(of) => self == Self::Avro && of.key != DataType::String,
             DataType::Struct(fields) => fields.is_empty(),
             _ => false,
         };
@@ -84,6 +125,8 @@ impl Format {
     ) -> Result<Arc<dyn FormatReader>> {
         Ok(match self {
             Self::Parquet => Arc::new(ParquetReader::new(options, settings)?),
+            Self::Orc => Arc::new(OrcReader::new(options, settings)?),
+            Self::Avro => Arc::new(AvroReader),
             Self::Csv => Arc::new(TextReader::new(Csv::new(options, settings)?, options, warnings)?),
             Self::Json => Arc::new(TextReader::new(Json::new(options, settings)?, options, warnings)?),
             Self::Text => Arc::new(TextReader::new(Lines::new(options)?, options, warnings)?),
@@ -96,6 +139,8 @@ impl fmt::Display for Format {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Parquet => "parquet",
+            Self::Orc => "orc",
+            Self::Avro => "avro",
             Self::Csv => "csv",
             Self::Json => "json",
             Self::Text => "text",

@@ -1,8 +1,11 @@
 //! Files as tables: finding them, reading each format, and writes that are staged and then committed.
 
+mod avro;
 mod format;
 mod journal;
 mod listing;
+mod merge;
+mod orc;
 mod parquet;
 mod partition;
 mod table;
@@ -36,7 +39,10 @@ impl Warnings {
 }
 
 fn cannot_read(path: &Path) -> impl Fn(std::io::Error) -> Error {
-    move |cause| Error::new("FAILED_READ_FILE.NO_HINT", format!("Cannot read {}: {cause}.", path.display()))
+    move |cause| match cause.kind() {
+        std::io::ErrorKind::Unsupported => Error::not_implemented(format_args!("{cause}, as in {},", path.display())),
+        _ => Error::new("FAILED_READ_FILE.NO_HINT", format!("Cannot read {}: {cause}.", path.display())),
+    }
 }
 
 fn cannot_write(path: &Path) -> impl Fn(std::io::Error) -> Error {

@@ -2,17 +2,15 @@
 
 use std::sync::Arc;
 
-use firesteel_diagnostic::{Error, Result};
+use firesteel_diagnostic::Result;
 use firesteel_parquet::{ParquetFile, ParquetScan, column_statistics};
 use firesteel_physical::{ColumnStatistics, Emit, Flow, Morsels, ScanRequest};
 use firesteel_text::Options;
 use firesteel_types::{DataType, Field, Fields, Settings};
 
-use crate::format::FormatReader;
+use crate::format::{FormatReader, MIN_DIVIDED_BYTES};
 use crate::listing::DataFile;
-
-/// A smaller file is not opened until a thread takes it.
-const MIN_DIVIDED_BYTES: u64 = 1 << 20;
+use crate::merge::merged_fields;
 
 pub(crate) struct ParquetReader {
     merges_schemas: bool,
@@ -34,16 +32,8 @@ fn open_all(files: &[DataFile]) -> Option<Vec<Arc<ParquetFile>>> {
 
 impl FormatReader for ParquetReader {
     fn infer(&self, files: &[DataFile]) -> Result<Vec<Field>> {
-        let mut fields = Vec::new();
-        for file in if self.merges_schemas { files } else { &files[..1] } {
-            merge_fields(&mut fields, &ParquetFile::open(&file.path)?.schema()?).map_err(|column| {
-                let message = format!(
-                    "Column `{column}` of {} has another type than in the files before it.",
-                    file.path.display()
-                );
-                Error::new("CANNOT_MERGE_SCHEMAS", message)
-            })?;
-        }
+        let files = if self.merges_schemas { files } else { &files[..1] };
+        let mut fields = merged_fields(files, |file| Ok(ParquetFile::open(&file.path)?.schema()?.to_vec()))?;
         for field in fields.iter_mut().filter(|field| self.binary_as_string && field.data_type == DataType::Binary) {
             field.data_type = DataType::String;
         }
@@ -71,36 +61,6 @@ impl FormatReader for ParquetReader {
             }
         }
         Ok(Box::new(ParquetMorsels { scan: ParquetScan::new(fields, request), files, morsels }))
-    }
-}
-
-/// Adds the fields that are new. The error is the name of one whose types conflict.
-fn merge_fields(fields: &mut Vec<Field>, more: &[Field]) -> Result<(), Arc<str>> {
-    for new in more {
-        match fields.iter_mut().find(|field| field.name.eq_ignore_ascii_case(&new.name)) {
-            Some(field) => {
-                field.data_type = merge_types(&field.data_type, &new.data_type).ok_or_else(|| new.name.clone())?
-            }
-            None => fields.push(new.clone()),
-        }
-    }
-    Ok(())
-}
-
-fn merge_types(a: &DataType, b: &DataType) -> Option<DataType> {
-    match (a, b) {
-        (DataType::Struct(a), DataType::Struct(b)) => {
-            let mut fields = a.to_vec();
-            merge_fields(&mut fields, b).ok().map(|()| DataType::Struct(fields.into()))
-        }
-        (DataType::Array(a), DataType::Array(b)) => Some(DataType::array(merge_types(&a.element, &b.element)?, true)),
-        (DataType::Map(a), DataType::Map(b)) => {
-            Some(DataType::map(merge_types(&a.key, &b.key)?, merge_types(&a.value, &b.value)?, true))
-        }
-        (DataType::Decimal(a), DataType::Decimal(b)) if a.scale == b.scale => {
-            Some(DataType::decimal(a.precision.max(b.precision), a.scale))
-        }
-        _ => (a == b).then(|| a.clone()),
     }
 }
 

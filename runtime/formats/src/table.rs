@@ -44,6 +44,7 @@ pub struct FileTable {
     reader: Arc<dyn FormatReader>,
     /// The files as planning first saw them.
     seen: OnceLock<Vec<DataFile>>,
+    statistics: Vec<OnceLock<ColumnStatistics>>,
 }
 
 impl FileTable {
@@ -102,7 +103,17 @@ impl FileTable {
             .iter()
             .chain(&partitions)
             .map(|field| Field::new(field.name.clone(), field.data_type.as_nullable(), true));
-        Ok(Self { description, fields: fields.collect(), stored_columns, listing, partitioning, reader, seen })
+        let statistics = vec![OnceLock::new(); stored_columns + partitions.len()];
+        Ok(Self {
+            description,
+            statistics,
+            fields: fields.collect(),
+            stored_columns,
+            listing,
+            partitioning,
+            reader,
+            seen,
+        })
     }
 
     /// The names of the columns that come from folders, which are the table's last.
@@ -131,6 +142,25 @@ impl FileTable {
                     .test(&Batch::new(filter.columns().iter().map(column).collect(), 1))
                     .map_or(true, |keep| keep.value(0))
         }))
+    }
+
+    fn estimate(&self, column: usize) -> ColumnStatistics {
+        let (files, sample) = self.sample();
+        if let Some(level) = column.checked_sub(self.stored_columns) {
+            let values = files
+                .iter()
+                .filter_map(|file| self.partitioning.value(file.keys.get(level)?, &self.fields[column]).ok());
+            return ColumnStatistics {
+                distinct: Some(values.collect::<foldhash::HashSet<_>>().len().max(1) as u64),
+                ..Default::default()
+            };
+        }
+        let statistics = self.reader.column_statistics(sample, &self.fields[column]);
+        if sample.len() == files.len() {
+            statistics
+        } else {
+            ColumnStatistics { distinct: statistics.distinct, ..Default::default() }
+        }
     }
 
     /// All the files, and those that planning may open.
@@ -179,22 +209,7 @@ impl Table for FileTable {
     }
 
     fn column_statistics(&self, column: usize) -> ColumnStatistics {
-        let (files, sample) = self.sample();
-        if let Some(level) = column.checked_sub(self.stored_columns) {
-            let values = files
-                .iter()
-                .filter_map(|file| self.partitioning.value(file.keys.get(level)?, &self.fields[column]).ok());
-            return ColumnStatistics {
-                distinct: Some(values.collect::<foldhash::HashSet<_>>().len().max(1) as u64),
-                ..Default::default()
-            };
-        }
-        let statistics = self.reader.column_statistics(sample, &self.fields[column]);
-        if sample.len() == files.len() {
-            statistics
-        } else {
-            ColumnStatistics { distinct: statistics.distinct, ..Default::default() }
-        }
+        self.statistics[column].get_or_init(|| self.estimate(column)).clone()
     }
 
     fn scan(&self, request: ScanRequest) -> Result<Box<dyn Morsels>> {

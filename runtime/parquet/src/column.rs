@@ -9,18 +9,18 @@ use arrow_array::types::UInt32Type;
 use arrow_array::{Array, ArrayRef, ArrowPrimitiveType, PrimitiveArray, UInt32Array};
 use arrow_buffer::{BooleanBuffer, NullBuffer};
 use firesteel_types::DataType;
-use firesteel_vector::interchange::import;
 use firesteel_vector::{Vector, concat, gather, pack_bits, with_primitive};
 use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
 
 use crate::corrupt::{Corrupt, Decoded, guarded};
 use crate::kernels::{Codes, Simd, Verdicts};
 use crate::pages::{Page, PagePlace, Pages};
+use crate::plain::Leaf;
 use crate::rows::Rows;
 
 pub(crate) struct Column<'a> {
     source: Source<'a>,
-    data_type: &'a DataType,
+    leaf: Leaf<'a>,
     /// The pages that have been found and not yet released, in order.
     slots: VecDeque<Slot>,
     rows_found: u32,
@@ -52,12 +52,12 @@ pub(crate) struct DictionaryFilter {
 }
 
 impl<'a> Column<'a> {
-    pub(crate) fn new(source: Source<'a>, data_type: &'a DataType, rows_in_group: u32) -> Self {
-        Self { source, data_type, slots: VecDeque::new(), rows_found: 0, rows_released: 0, rows_in_group }
+    pub(crate) fn new(source: Source<'a>, leaf: Leaf<'a>, rows_in_group: u32) -> Self {
+        Self { source, leaf, slots: VecDeque::new(), rows_found: 0, rows_released: 0, rows_in_group }
     }
 
     pub(crate) fn data_type(&self) -> &'a DataType {
-        self.data_type
+        self.leaf.wanted
     }
 
     /// Promises that no row before `row` will be asked for again.
@@ -104,10 +104,10 @@ impl<'a> Column<'a> {
             _ => None,
         });
         if let Some(codes) = codes.collect::<Option<Vec<_>>>() {
-            let codes = concat(&codes, self.data_type)?.as_primitive::<UInt32Type>().clone();
+            let codes = concat(&codes, self.leaf.wanted)?.as_primitive::<UInt32Type>().clone();
             return Ok(Vector::Dictionary { values: self.dictionary()?.clone(), codes });
         }
-        Ok(concat(&pieces.iter().map(Vector::flatten).collect::<Vec<_>>(), self.data_type)?.into())
+        Ok(concat(&pieces.iter().map(Vector::flatten).collect::<Vec<_>>(), self.leaf.wanted)?.into())
     }
 
     /// Reads those of `rows` that are in the first one's page, and returns the rest.
@@ -171,9 +171,8 @@ impl<'a> Column<'a> {
             Source::Library(reader) => {
                 let batch = guarded(|| reader.next().transpose())?;
                 let batch = batch.ok_or_else(|| Corrupt::new("the pages hold fewer rows than the footer says"))?;
-                let values = batch.columns().first().and_then(|values| import(values, self.data_type));
-                let values = values
-                    .ok_or_else(|| Corrupt::new(format_args!("a value does not fit {}", self.data_type.sql())))?;
+                let values =
+                    self.leaf.convert(batch.columns().first().ok_or_else(|| Corrupt::new("it has no leaves"))?)?;
                 (values.len(), Contents::Loaded(Page::Values(values)))
             }
         };

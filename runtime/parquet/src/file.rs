@@ -23,6 +23,7 @@ use crate::column::{Column, Source};
 use crate::corrupt::{Corrupt, Decoded, guarded};
 use crate::pages::Pages;
 use crate::plain::Leaf;
+use crate::spark::{Calendar, noted_fields};
 
 /// Footers are kept between queries, up to about this many bytes of them.
 const KEPT_FOOTER_BYTES: usize = 128 << 20;
@@ -34,6 +35,7 @@ pub struct ParquetFile {
     footer: ArrowReaderMetadata,
     /// For each top-level column, its first leaf.
     first_leaves: Vec<usize>,
+    calendar: Calendar,
 }
 
 /// A file whose size and time are unchanged is taken to be the same file.
@@ -90,11 +92,18 @@ impl ParquetFile {
         let schema = footer.parquet_schema();
         let mut first_leaves: Vec<_> = (0..schema.num_columns()).collect();
         first_leaves.dedup_by_key(|leaf| schema.get_column_root_idx(*leaf));
-        Ok(Self { path: path.to_owned(), version, footer, first_leaves })
+        let calendar = Calendar::of(footer.metadata().file_metadata());
+        Ok(Self { path: path.to_owned(), version, footer, first_leaves, calendar })
     }
 
     /// The columns, all nullable, as Spark has it for files.
     pub fn schema(&self) -> Result<Fields> {
+        let are_present = |noted: &Fields| {
+            noted.iter().map(|field| &*field.name).eq(self.footer.schema().fields().iter().map(|field| field.name()))
+        };
+        if let Some(noted) = noted_fields(self.metadata().file_metadata()).filter(are_present) {
+            return Ok(noted);
+        }
         let field = |field: &FieldRef| {
             let data_type = sql_type(field.data_type()).ok_or_else(|| {
                 let (name, path) = (field.name(), self.path.display());
@@ -151,8 +160,12 @@ impl ParquetFile {
                 format!("Column `{name}` of the Parquet file {path} is {found}, which cannot be read as {wanted}.");
             return Err(Error::new("FAILED_READ_FILE.PARQUET_COLUMN_DATA_TYPE_MISMATCH", message));
         }
-        let leaf =
-            Leaf { descriptor: &self.footer.parquet_schema().columns()[index], meaning, wanted: &wanted.data_type };
+        let leaf = Leaf {
+            descriptor: &self.footer.parquet_schema().columns()[index],
+            meaning,
+            wanted: &wanted.data_type,
+            calendar: &self.calendar,
+        };
         Ok(Some(FileColumn { file: self, index, leaf, is_decodable: leaf.is_decodable() }))
     }
 }
@@ -185,7 +198,7 @@ impl<'a> FileColumn<'a> {
                 Source::Library(guarded(|| reader.build())?)
             }
         };
-        Ok(Column::new(source, self.leaf.wanted, self.file.rows_in(row_group)))
+        Ok(Column::new(source, self.leaf, self.file.rows_in(row_group)))
     }
 
     /// `None` if the chunk is one for the `parquet` crate's reader.

@@ -16,12 +16,14 @@ mod plain;
 mod row_group;
 mod rows;
 mod scan;
+mod spark;
 mod statistics;
 #[cfg(test)]
 mod tests;
 mod write;
 
 pub use file::ParquetFile;
+pub use kernels::decompress_snappy;
 pub use scan::ParquetScan;
 pub use statistics::column_statistics;
 pub use write::{ParquetLayout, ParquetWriter};

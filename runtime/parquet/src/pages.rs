@@ -231,7 +231,7 @@ fn read<T>(file: &File, start: u64, size: usize, consume: impl FnOnce(&[u8]) -> 
 fn decompress(codec: CompressionCodec, body: &[u8], size: usize) -> Decoded<Cow<'_, [u8]>> {
     let bytes = match codec {
         _ if size == 0 => Some(Cow::Borrowed(&[][..])),
-        CompressionCodec::SNAPPY => decompress_snappy(Simd::best(), body, size),
+        CompressionCodec::SNAPPY => decompress_snappy(body, size),
         CompressionCodec::ZSTD => ZSTD.with_borrow_mut(|zstd| zstd.decompress(body, size)).ok().map(Cow::Owned),
         _ => Some(Cow::Borrowed(body)),
     };

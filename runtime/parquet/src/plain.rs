@@ -13,6 +13,7 @@ use parquet::schema::types::ColumnDescriptor;
 
 use crate::corrupt::{Corrupt, Decoded};
 use crate::kernels::decode_byte_arrays;
+use crate::spark::Calendar;
 
 const MICROS_PER_DAY: i64 = 86_400_000_000;
 const JULIAN_DAY_OF_EPOCH: i64 = 2_440_588;
@@ -23,6 +24,7 @@ pub(crate) struct Leaf<'a> {
     pub descriptor: &'a ColumnDescriptor,
     pub meaning: &'a Arrow,
     pub wanted: &'a DataType,
+    pub calendar: &'a Calendar,
 }
 
 impl Leaf<'_> {
@@ -35,8 +37,13 @@ impl Leaf<'_> {
     /// Values that already have the wanted form stay in `bytes`.
     pub(crate) fn decode(self, bytes: Buffer, count: usize) -> Decoded<ArrayRef> {
         let stored = self.stored_values(bytes, count).ok_or_else(|| Corrupt::new("a page has too few values"))?;
-        import(&stored, self.wanted)
-            .ok_or_else(|| Corrupt::new(format_args!("a value does not fit {}", self.wanted.sql())))
+        self.convert(&stored)
+    }
+
+    /// From the values as the file means them to the wanted type.
+    pub(crate) fn convert(self, stored: &ArrayRef) -> Decoded<ArrayRef> {
+        let values = import(stored, self.wanted).map(|values| self.calendar.rebase(values, self.wanted));
+        values.ok_or_else(|| Corrupt::new(format_args!("a value does not fit {}", self.wanted.sql())))
     }
 
     fn stored_values(self, bytes: Buffer, count: usize) -> Option<ArrayRef> {

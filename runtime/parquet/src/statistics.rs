@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use arrow_buffer::Buffer;
+use arrow_schema::DataType as Arrow;
 use firesteel_physical::ColumnStatistics;
 use firesteel_types::{DataType, Field, Value};
 use firesteel_vector::value_at;
@@ -39,6 +40,13 @@ impl FileColumn<'_> {
         match self.leaf.wanted {
             DataType::String => str::from_utf8(bytes).ok().map(Value::from),
             DataType::Binary => Some(Value::Binary(bytes.into())),
+            // The usual keys, without the cost of an array.
+            DataType::Int if *self.leaf.meaning == Arrow::Int32 => {
+                Some(i32::from_le_bytes(bytes.try_into().ok()?).into())
+            }
+            DataType::Long if *self.leaf.meaning == Arrow::Int64 => {
+                Some(i64::from_le_bytes(bytes.try_into().ok()?).into())
+            }
             wanted => Some(value_at(&self.leaf.decode(Buffer::from(bytes), 1).ok()?, 0, wanted)),
         }
     }

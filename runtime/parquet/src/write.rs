@@ -13,7 +13,10 @@ use firesteel_vector::interchange::{arrow_field, export};
 use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_writer::ArrowWriterOptions;
 use parquet::basic::Compression;
+use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
+
+use crate::spark::schema_note;
 
 /// A row group is the unit of parallel reading, and is held in memory until it is complete.
 const ROW_GROUP_ROWS: usize = 256 * 1024;
@@ -26,6 +29,7 @@ pub struct ParquetLayout {
     schema: SchemaRef,
     compression: Compression,
     extension: &'static str,
+    note: KeyValue,
 }
 
 impl ParquetLayout {
@@ -48,7 +52,7 @@ impl ParquetLayout {
         let types: Vec<_> = fields.iter().map(|field| without_intervals(&field.data_type)).collect();
         let columns: Vec<_> =
             fields.iter().zip(&types).map(|(field, stored)| arrow_field(&field.name, stored)).collect();
-        Ok(Self { types, schema: Arc::new(Schema::new(columns)), compression, extension })
+        Ok(Self { types, schema: Arc::new(Schema::new(columns)), compression, extension, note: schema_note(fields) })
     }
 
     pub fn extension(&self) -> &'static str {
@@ -82,6 +86,7 @@ impl ParquetWriter {
     pub fn new(file: File, layout: Arc<ParquetLayout>) -> io::Result<Self> {
         let properties = WriterProperties::builder()
             .set_compression(layout.compression)
+            .set_key_value_metadata(Some(vec![layout.note.clone()]))
             .set_max_row_group_row_count(Some(ROW_GROUP_ROWS))
             .set_max_row_group_bytes(Some(ROW_GROUP_BYTES));
         let options = ArrowWriterOptions::new()

@@ -5,6 +5,7 @@
 pub mod civil;
 pub mod datetime;
 pub mod decimal;
+pub mod hybrid;
 pub mod interval;
 pub mod number;
 mod pattern;

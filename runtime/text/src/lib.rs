@@ -11,6 +11,7 @@ mod datetimes;
 pub mod hive;
 pub mod json;
 mod options;
+pub mod schema;
 
 pub use atom::AtomWriter;
 pub use datetimes::Datetimes;

@@ -13,3 +13,5 @@ CREATE TEMPORARY VIEW mismatched (str INT) USING parquet OPTIONS (path '${data}/
 SELECT * FROM mismatched;
 
 CREATE TEMPORARY VIEW not_parquet USING parquet OPTIONS (path '${data}/csv/people.csv');
+
+SELECT * FROM parquet.`${data}/parquet/spark_old_calendar.parquet`;

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use firesteel_diagnostic::{Error, Result};
+use firesteel_diagnostic::Result;
 use firesteel_text::Options;
 
 use crate::cannot_read;
@@ -95,19 +95,16 @@ impl Input {
         consume: &mut dyn FnMut(&Block<'_>) -> Result<Option<usize>>,
     ) -> Result<()> {
         let (path, [end_a, end_b]) = (&*file.path, self.framing.line_ends);
-        let failed = |cause: io::Error| match cause.kind() {
-            io::ErrorKind::Unsupported => Error::not_implemented(cause),
-            _ => cannot_read(path)(cause),
-        };
+        let failed = cannot_read(path);
         // The byte before the split tells whether a line starts exactly with it.
         let mut offset = split.bytes.start.saturating_sub(1);
-        let mut source = self.open(path, offset).map_err(failed)?;
+        let mut source = self.open(path, offset).map_err(&failed)?;
         let (mut buffer, mut is_first, mut is_within_line) =
             (Vec::new(), split.bytes.start == 0, split.bytes.start > 0);
         loop {
             let wanted = BLOCK_BYTES.max(buffer.len());
             buffer.reserve(wanted.min(file.size as usize + 1));
-            let at_end = source.by_ref().take(wanted as u64).read_to_end(&mut buffer).map_err(failed)? < wanted;
+            let at_end = source.by_ref().take(wanted as u64).read_to_end(&mut buffer).map_err(&failed)? < wanted;
             let mut start = 0;
             if is_within_line {
                 let line_end = memchr::memchr2(end_a, end_b, &buffer);

@@ -26,7 +26,7 @@ pub(crate) use lines::Lines;
 use self::blocks::{Block, Framing, Input, Split};
 use self::problem::{Problem, find_non_utf8};
 use crate::Warnings;
-use crate::format::FormatReader;
+use crate::format::{FileScan, FormatReader};
 use crate::listing::DataFile;
 
 pub(crate) trait TextFormat: Send + Sync + Sized + 'static {
@@ -127,27 +127,15 @@ impl<F: TextFormat> FormatReader for TextReader<F> {
         };
         let splits = self.input.splits(&files);
         let bad_records = files.iter().map(|_| AtomicU64::new(0)).collect();
-        Ok(Box::new(TextScan {
-            reader: self,
-            files,
-            splits,
-            fields,
-            request,
-            columns_to_read,
-            corrupt_column,
-            wanted,
-            bad_records,
-        }))
+        let scan = FileScan { files, fields, request };
+        Ok(Box::new(TextScan { reader: self, scan, splits, corrupt_column, wanted, bad_records }))
     }
 }
 
 struct TextScan<F> {
     reader: Arc<TextReader<F>>,
-    files: Vec<DataFile>,
+    scan: FileScan,
     splits: Vec<Split>,
-    fields: Fields,
-    request: ScanRequest,
-    columns_to_read: Vec<usize>,
     corrupt_column: Option<usize>,
     wanted: Wanted,
     /// For each file.
@@ -161,19 +149,17 @@ impl<F: TextFormat> Morsels for TextScan<F> {
 
     fn read(&self, morsel: usize, emit: Emit<'_>) -> Result<()> {
         let split = &self.splits[morsel];
-        self.reader.input.read(&self.files[split.file], split, &mut |block| {
+        let columns = self.scan.stored_columns(split.file);
+        self.reader.input.read(&self.scan.files[split.file], split, &mut |block| {
             self.reader.format.decode(block, &self.wanted, &mut |decoded| {
-                let batch = self.assemble(split.file, block, decoded)?;
-                let column =
-                    |position| batch.columns[self.columns_to_read.partition_point(|&read| read < position)].clone();
-                emit(self.request.apply(batch.rows, &column)?)
+                emit(self.scan.finish(split.file, &columns, &self.assemble(split.file, block, decoded)?)?)
             })
         })
     }
 }
 
 impl<F> TextScan<F> {
-    /// Deals with the bad records, and adds the columns that are not in the records.
+    /// Deals with the bad records, and gives the stored columns that the scan reads.
     fn assemble(
         &self,
         file: usize,
@@ -191,19 +177,16 @@ impl<F> TextScan<F> {
             problems.iter().for_each(|problem| is_good[problem.row] = false);
             self.bad_records[file].fetch_add(is_good.iter().filter(|&&is_good| !is_good).count() as u64, Relaxed);
         }
-        let partition = &self.files[file].partition;
-        let mut decoded = columns.into_iter();
-        let column = |&position: &usize| match position.checked_sub(self.fields.len() - partition.len()) {
-            Some(key) => Vector::constant(&partition[key], &self.fields[position].data_type, records.len()),
-            None if Some(position) == self.corrupt_column => {
-                let text = |(row, record): (usize, &&[u8])| {
-                    (is_good.get(row) == Some(&false)).then(|| String::from_utf8_lossy(record).into_owned())
-                };
-                Vector::flat(records.iter().enumerate().map(text).collect::<StringViewArray>())
-            }
-            None => decoded.next().expect("the format decoded each wanted column").into(),
-        };
-        let batch = Batch::new(self.columns_to_read.iter().map(column).collect(), records.len());
+        let mut columns: Vec<Vector> = columns.into_iter().map(Vector::Flat).collect();
+        if let Some(at) =
+            self.corrupt_column.and_then(|column| self.scan.stored_columns(file).binary_search(&column).ok())
+        {
+            let text = |(row, record): (usize, &&[u8])| {
+                (is_good.get(row) == Some(&false)).then(|| String::from_utf8_lossy(record).into_owned())
+            };
+            columns.insert(at, Vector::flat(records.iter().enumerate().map(text).collect::<StringViewArray>()));
+        }
+        let batch = Batch::new(columns, records.len());
         let drops = self.wanted.mode == Some(Mode::DropMalformed) && !problems.is_empty();
         Ok(if drops { batch.filter(&BooleanBuffer::from(is_good)) } else { batch })
     }
@@ -216,7 +199,7 @@ impl<F> Drop for TextScan<F> {
         } else {
             "kept, with NULL for what did not fit"
         };
-        for (file, count) in self.files.iter().zip(&self.bad_records) {
+        for (file, count) in self.scan.files.iter().zip(&self.bad_records) {
             match count.load(Relaxed) {
                 0 => {}
                 1 => self.reader.warnings.add(format!("1 malformed record of {} was {fate}.", file.path.display())),

@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
+use arrow_avro::writer::AvroWriter;
 use firesteel_diagnostic::{Error, Result};
+use firesteel_orc::{OrcLayout, OrcWriter};
 use firesteel_parquet::{ParquetLayout, ParquetWriter};
 use firesteel_text::hive::Delimited;
 use firesteel_text::{Options, csv, json};
@@ -15,10 +17,13 @@ use firesteel_vector::{Batch, Vector};
 use flate2::write::GzEncoder;
 
 use crate::Format;
+use crate::avro::AvroLayout;
 
 /// What the files of one write have in common.
 pub(super) enum Layout {
     Parquet(Arc<ParquetLayout>),
+    Orc(OrcLayout),
+    Avro(AvroLayout),
     Text(Box<TextLayout>),
 }
 
@@ -55,6 +60,14 @@ impl Layout {
                     .or(settings.get("spark.sql.parquet.compression.codec"));
                 return Ok(Self::Parquet(Arc::new(ParquetLayout::new(&fields, codec.unwrap_or("snappy"))?)));
             }
+            Format::Orc => {
+                let codec = codec.or(options.get("orc.compress")).or(settings.get("spark.sql.orc.compression.codec"));
+                return Ok(Self::Orc(OrcLayout::new(&fields, codec.unwrap_or("zstd"))?));
+            }
+            Format::Avro => {
+                let codec = codec.or(settings.get("spark.sql.avro.compression.codec"));
+                return Ok(Self::Avro(AvroLayout::new(fields, codec.unwrap_or("snappy"))?));
+            }
             Format::Csv => Records::Csv(Box::new(csv::Writer::new(options, settings)?)),
             Format::Json => Records::Json(json::Writer::new(options, settings)?),
             Format::HiveText => Records::Hive(Box::new(Delimited::new(options, settings)?)),
@@ -82,6 +95,8 @@ impl Layout {
     pub(super) fn extension(&self) -> String {
         let text = match self {
             Self::Parquet(layout) => return layout.extension().to_owned(),
+            Self::Orc(layout) => return layout.extension(),
+            Self::Avro(_) => return ".avro".to_owned(),
             Self::Text(text) => text,
         };
         let kind = match text.records {
@@ -101,6 +116,8 @@ impl Layout {
     pub(super) fn start(&self, file: File) -> io::Result<Encoder<'_>> {
         let layout = match self {
             Self::Parquet(layout) => return Ok(Encoder::Parquet(Box::new(ParquetWriter::new(file, layout.clone())?))),
+            Self::Orc(layout) => return Ok(Encoder::Orc(Box::new(OrcWriter::new(file, layout)?))),
+            Self::Avro(layout) => return Ok(Encoder::Avro(layout, Box::new(layout.start(file)?))),
             Self::Text(layout) => layout,
         };
         let mut stream: Box<dyn Stream> = match layout.codec {
@@ -115,6 +132,8 @@ impl Layout {
 
 pub(super) enum Encoder<'a> {
     Parquet(Box<ParquetWriter>),
+    Orc(Box<OrcWriter<'a>>),
+    Avro(&'a AvroLayout, Box<AvroWriter<io::BufWriter<File>>>),
     Text(&'a TextLayout, Box<dyn Stream>),
 }
 
@@ -122,18 +141,26 @@ impl Encoder<'_> {
     pub(super) fn write(&mut self, batch: &Batch) -> io::Result<()> {
         match self {
             Self::Parquet(writer) => writer.write(batch),
+            Self::Orc(writer) => writer.write(batch),
+            Self::Avro(layout, writer) => writer.write(&layout.records(batch)?).map_err(io::Error::other),
             Self::Text(layout, stream) => stream.write_all(&layout.encode(batch)),
         }
     }
 
     pub(super) fn buffered_bytes(&self) -> usize {
-        if let Self::Parquet(writer) = self { writer.buffered_bytes() } else { 0 }
+        match self {
+            Self::Parquet(writer) => writer.buffered_bytes(),
+            Self::Orc(writer) => writer.buffered_bytes(),
+            Self::Avro(..) | Self::Text(..) => 0,
+        }
     }
 
     /// Completes the file, and waits until it is on the disk.
     pub(super) fn finish(self) -> io::Result<()> {
         match self {
             Self::Parquet(writer) => writer.finish()?.sync_data(),
+            Self::Orc(writer) => writer.finish()?.sync_data(),
+            Self::Avro(_, writer) => writer.into_inner().into_inner()?.sync_data(),
             Self::Text(_, stream) => stream.into_file()?.sync_data(),
         }
     }

@@ -12,7 +12,7 @@ mod views;
 
 pub(crate) use codes::Codes;
 pub(crate) use expand::expand;
-pub(crate) use snappy::decompress_snappy;
+pub use snappy::decompress_snappy;
 pub(crate) use verdicts::{Verdicts, append_set_bits};
 pub(crate) use views::decode_byte_arrays;
 

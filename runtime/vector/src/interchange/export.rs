@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
-use arrow_array::{Array, ArrayRef, ListArray, MapArray, StructArray};
+use arrow_array::{Array, ArrayRef, ListArray, MapArray, StringArray, StructArray};
 use arrow_schema::{DataType as Arrow, Field, FieldRef, Fields, IntervalUnit, TimeUnit};
 use firesteel_types::{DataType, MapType};
 
@@ -36,7 +36,9 @@ fn struct_fields(fields: &[firesteel_types::Field]) -> Fields {
 }
 
 fn entry_fields(map: &MapType) -> Fields {
-    [Arc::new(Field::new("key", arrow_type(&map.key), false)), arrow_field("value", &map.value)].into()
+    // Avro's writer takes no views as keys.
+    let key = if map.key == DataType::String { Arrow::Utf8 } else { arrow_type(&map.key) };
+    [Arc::new(Field::new("key", key, false)), arrow_field("value", &map.value)].into()
 }
 
 fn entries_field(map: &MapType) -> FieldRef {
@@ -65,7 +67,9 @@ pub fn export(array: &ArrayRef, data_type: &DataType) -> ArrayRef {
         }
         DataType::Map(of) => {
             let map = array.as_map();
-            let pair = vec![export(map.keys(), &of.key), export(map.values(), &of.value)];
+            let text_keys =
+                map.keys().as_string_view_opt().map(|keys| Arc::new(keys.iter().collect::<StringArray>()) as ArrayRef);
+            let pair = vec![text_keys.unwrap_or_else(|| export(map.keys(), &of.key)), export(map.values(), &of.value)];
             let entries = StructArray::new(entry_fields(of), pair, None);
             Arc::new(MapArray::new(entries_field(of), map.offsets().clone(), entries, nulls, false))
         }

@@ -23,7 +23,11 @@ const OUTPUT_MARGIN: usize = 40 * MOVE;
 const MAX_EXPANSION: usize = 22;
 
 /// `None` unless `input` is a valid stream of `size` bytes. Incompressible input is lent back as it is.
-pub(crate) fn decompress_snappy(simd: Simd, mut input: &[u8], size: usize) -> Option<Cow<'_, [u8]>> {
+pub fn decompress_snappy(input: &[u8], size: usize) -> Option<Cow<'_, [u8]>> {
+    decompress(Simd::best(), input, size)
+}
+
+fn decompress(simd: Simd, mut input: &[u8], size: usize) -> Option<Cow<'_, [u8]>> {
     if varint(&mut input)? != size as u64 || size / MAX_EXPANSION > input.len() {
         return None;
     }
@@ -184,7 +188,7 @@ mod tests {
             let mut expected = vec![0; page.len()];
             let is_valid = snap::raw::Decoder::new().decompress(&stream, &mut expected) == Ok(page.len());
             for simd in Simd::all() {
-                let actual = decompress_snappy(simd, &stream, page.len());
+                let actual = decompress(simd, &stream, page.len());
                 assert!(actual.as_deref() == is_valid.then_some(&expected), "{simd:?}, round {round}");
             }
         }
