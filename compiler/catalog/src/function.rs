@@ -15,8 +15,14 @@ pub struct Function {
 
 #[derive(Clone, Debug)]
 pub enum FunctionKind {
-    Scalar { function: SqlFunction, returns: DataType },
-    Table { function: SqlFunction, returns: Fields },
+    Scalar {
+        function: SqlFunction,
+        returns: DataType,
+    },
+    Table {
+        function: SqlFunction,
+        returns: Fields,
+    },
     /// A Java class.
     Class(String),
 }

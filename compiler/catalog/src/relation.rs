@@ -29,7 +29,10 @@ pub enum RelationKind {
     Table(Table),
     View(View),
     /// A data frame, with the texts that its spans point into.
-    Plan { query: Query, sources: Vec<Arc<Source>> },
+    Plan {
+        query: Query,
+        sources: Vec<Arc<Source>>,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -89,6 +92,12 @@ impl Version {
     pub fn fresh() -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+impl Table {
+    pub fn external(files: Files) -> Self {
+        Self { files, managed: false, is_hive: false, buckets: None, added_partitions: BTreeSet::new() }
     }
 }
 

@@ -305,7 +305,39 @@ impl From<Expr> for Argument {
     }
 }
 
+impl NumberKind {
+    pub fn suffix(self) -> &'static str {
+        match self {
+            Self::Integer | Self::Decimal | Self::Exponent => "",
+            Self::Byte => "Y",
+            Self::Short => "S",
+            Self::Long => "L",
+            Self::Float => "F",
+            Self::Double => "D",
+            Self::BigDecimal => "BD",
+        }
+    }
+}
+
+impl TypedLiteral {
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::Date => "DATE",
+            Self::Time => "TIME",
+            Self::Timestamp => "TIMESTAMP",
+            Self::TimestampLtz => "TIMESTAMP_LTZ",
+            Self::TimestampNtz => "TIMESTAMP_NTZ",
+            Self::Interval => "INTERVAL",
+            Self::Hex => "X",
+        }
+    }
+}
+
 impl BinaryOp {
+    pub fn is_comparison(self) -> bool {
+        self.precedence() == Self::Equal.precedence()
+    }
+
     pub fn symbol(self) -> &'static str {
         match self {
             Self::Multiply => "*",

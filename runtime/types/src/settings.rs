@@ -6,6 +6,8 @@ use std::collections::BTreeMap;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Settings {
     entries: BTreeMap<String, String>,
+    /// What `RESET` goes back to.
+    initial: BTreeMap<String, String>,
 }
 
 impl Settings {
@@ -19,6 +21,20 @@ impl Settings {
 
     pub fn unset(&mut self, key: &str) {
         self.entries.remove(key);
+    }
+
+    /// Makes the present values, such as those of the command line, the ones that [`Self::reset`] goes back to.
+    pub fn keep_as_initial(&mut self) {
+        self.initial = self.entries.clone();
+    }
+
+    /// Resets one key, or all.
+    pub fn reset(&mut self, key: Option<&str>) {
+        match key.map(|key| (key, self.initial.get(key).cloned())) {
+            Some((key, Some(initial))) => self.set(key, initial),
+            Some((key, None)) => self.unset(key),
+            None => self.entries = self.initial.clone(),
+        }
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {
