@@ -100,6 +100,7 @@ pub struct Call<'a> {
     template: String,
     naming: Option<Naming>,
     volatility: Volatility,
+    variant: String,
 }
 
 impl<'a> Call<'a> {
@@ -120,6 +121,7 @@ impl<'a> Call<'a> {
             template: template.map_or_else(|| format!("{name}($*)"), String::from),
             naming: None,
             volatility: Volatility::Immutable,
+            variant: String::new(),
         };
         for (parameter, operand) in operands {
             let (described, given) = (format_args!("`{}` of `{name}`", parameter.name), operand.data_type());
@@ -266,11 +268,17 @@ impl<'a> Call<'a> {
         self
     }
 
+    /// What the binder took out of the arguments, and which still tells this call from another.
+    pub fn variant(&mut self, variant: String) -> &mut Self {
+        self.variant = variant;
+        self
+    }
+
     /// The call, as `logic` over all its arguments.
     pub fn with(&mut self, logic: Logic) -> Result<Term> {
-        let volatility = self.volatility;
-        Ok(logic
-            .apply_with(self.canonical_name, self.terms(), self.result()?, |function| function.volatility = volatility))
+        Ok(logic.apply_with(self.canonical_name, self.terms(), self.result()?, |function| {
+            (function.volatility, function.variant) = (self.volatility, self.variant.as_str().into());
+        }))
     }
 
     /// Resolves the lambda at `position` for parameters of these types, of which it may leave out the last `optional`.

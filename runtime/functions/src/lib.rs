@@ -7,8 +7,13 @@ mod collection;
 mod conditional;
 mod conversion;
 mod datetime;
+mod document;
+mod encoding;
+mod format;
 mod math;
 mod operators;
+mod regexp;
+mod session;
 mod string;
 
 use std::sync::LazyLock;
@@ -36,14 +41,19 @@ pub const FAMILIES: &[Family] = &[
     conversion::FAMILY,
     math::FAMILY,
     string::FAMILY,
+    regexp::FAMILY,
+    format::FAMILY,
+    encoding::FAMILY,
     datetime::FAMILY,
     collection::FAMILY,
+    document::FAMILY,
+    session::FAMILY,
 ];
 
 static REGISTRY: LazyLock<Registry> = LazyLock::new(|| Registry::new(FAMILIES));
 
 /// Spark's scalar functions that have no declaration here. A name that ends in `*` stands for all that begin so.
-const UNBUILT: &str = "approx_top_k* collate collation count_min_sketch current_time from_avro from_protobuf from_xml hll_* \
+const UNBUILT: &str = "aes_* try_aes_decrypt input_file_* sentences approx_top_k* collate collation count_min_sketch current_time from_avro from_protobuf from_xml hll_* \
     is_variant_null kll_* make_time parse_json schema_of_avro schema_of_variant* schema_of_xml session_window st_* theta_* \
     time time_diff time_trunc to_avro to_protobuf to_time to_variant_object to_xml try_parse_json try_to_time \
     try_variant_get variant_get window window_time";

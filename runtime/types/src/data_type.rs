@@ -139,7 +139,10 @@ impl DataType {
             Self::Array(array) => Self::array(array.element.as_nullable(), true),
             Self::Map(map) => Self::map(map.key.as_nullable(), map.value.as_nullable(), true),
             Self::Struct(fields) => Self::Struct(
-                fields.iter().map(|field| Field::new(field.name.clone(), field.data_type.as_nullable(), true)).collect(),
+                fields
+                    .iter()
+                    .map(|field| Field::new(field.name.clone(), field.data_type.as_nullable(), true))
+                    .collect(),
             ),
             other => other.clone(),
         }

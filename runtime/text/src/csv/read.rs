@@ -15,6 +15,7 @@ use crate::{Datetimes, Options};
 pub struct Reader {
     pub(super) datetimes: Datetimes,
     pub(super) prefers_date: bool,
+    refuses_serial_dates: bool,
     null: Vec<u8>,
     /// What a pair of quotes with nothing between stands for.
     empty: Vec<u8>,
@@ -27,7 +28,8 @@ impl Reader {
         Ok(Self {
             datetimes: Datetimes::new(options, settings)?,
             prefers_date: options.flag("preferDate", true)?,
-            null: word("nullValue", ""),
+            refuses_serial_dates: false,
+null: word("nullValue", ""),
             empty: word("emptyValue", ""),
             special_doubles: [
                 (word("nanValue", "NaN"), f64::NAN),
@@ -37,7 +39,12 @@ impl Reader {
         })
     }
 
-    /// Field number `column` of each record. Values that do not fit are null, and their records are added to `misfits`.
+    /// A spreadsheet's count of days, such as 46027, is to Spark a year.
+pub fn refusing_serial_dates(self, refuses_serial_dates: bool) -> Self { Self { refuses_serial_dates, ..self } }
+
+fn is_serial_date(&self, cell: &[u8]) -> bool { cell.len() == 5 && self.refuses_serial_dates && cell.iter().all(u8::is_ascii_digit) }
+
+/// Field number `column` of each record. Values that do not fit are null, and their records are added to `misfits`.
     pub fn read(
         &self,
         records: &Records<'_>,
@@ -55,7 +62,7 @@ impl Reader {
     }
 
     #[inline]
-    pub(super) fn cell<'a>(&'a self, records: &'a Records<'_>, record: usize, column: usize) -> Option<&'a [u8]> {
+    pub fn cell<'a>(&'a self, records: &'a Records<'_>, record: usize, column: usize) -> Option<&'a [u8]> {
         let value = match records.field(record, column)? {
             ([], false) => return None,
             ([], true) => &self.empty,
@@ -95,15 +102,15 @@ impl Spelling for Reader {
     }
 
     fn date(&self, cell: &[u8]) -> Option<i32> {
-        self.datetimes.date(cell)
+        self.datetimes.date(cell).filter(|_| !self.is_serial_date(cell))
     }
 
     fn timestamp(&self, cell: &[u8]) -> Option<i64> {
-        self.datetimes.timestamp(cell)
+        self.datetimes.timestamp(cell).filter(|_| !self.is_serial_date(cell))
     }
 
     fn timestamp_ntz(&self, cell: &[u8]) -> Option<i64> {
-        self.datetimes.timestamp_ntz(cell)
+        self.datetimes.timestamp_ntz(cell).filter(|_| !self.is_serial_date(cell))
     }
 
     fn text<'a>(&self, cell: &'a [u8]) -> Cow<'a, [u8]> {

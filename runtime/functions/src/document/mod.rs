@@ -1,0 +1,105 @@
+//! Strings that hold JSON, CSV or XML.
+
+mod csv;
+mod json;
+mod json_path;
+mod xpath;
+
+use firesteel_binding::{Call, Family};
+use firesteel_diagnostic::{Error, Result};
+use firesteel_text::{Mode, Options};
+use firesteel_types::{DataType, Field, Value};
+
+pub(crate) const FAMILY: Family = Family {
+    title: "JSON, CSV and XML",
+    parts: &[json_path::FUNCTIONS, json::FUNCTIONS, csv::FUNCTIONS, xpath::FUNCTIONS],
+};
+
+/// Takes the map of options out of the call, and all else after its first argument. The column is named without them.
+///
+/// Returns the options, and a text that tells this call from one with others.
+fn take_options(call: &mut Call<'_>, position: usize) -> Result<(Options, String)> {
+    let pairs = match (call.args.get(position), call.constant(position)) {
+        (None, _) => Vec::new(),
+        (_, Some(Value::Map(entries))) => {
+            let pairs = entries.iter().map(|(key, value)| Some((key.as_str()?.to_owned(), value.as_str()?.to_owned())));
+            pairs
+                .collect::<Option<_>>()
+                .ok_or_else(|| Error::new("INVALID_OPTIONS.NON_STRING_TYPE", "Options must be strings."))?
+        }
+        _ => {
+            return Err(Error::new("INVALID_OPTIONS.NON_MAP_FUNCTION", "Options must be given as a constant `map()`."));
+        }
+    };
+    call.name_as(&format!("{}($0)", call.name)).args.truncate(1);
+    let variant = if pairs.is_empty() { String::new() } else { format!("{pairs:?}") };
+    Ok((pairs.into_iter().collect(), variant))
+}
+
+/// The type that the second argument names. The resolver has parsed it, and passes it as the type of a null.
+fn schema_argument(call: &Call<'_>) -> Result<DataType> {
+    match (call.constant(1), call.type_of(1)) {
+        (Some(Value::Null), schema) if schema != DataType::Null => Ok(all_nullable(&schema)),
+        _ => Err(Error::new("INVALID_SCHEMA.NON_STRING_LITERAL", "The schema must be a constant string.")),
+    }
+}
+
+fn all_nullable(data_type: &DataType) -> DataType {
+    match data_type {
+        DataType::Array(array) => DataType::array(all_nullable(&array.element), true),
+        DataType::Map(map) => DataType::map(all_nullable(&map.key), all_nullable(&map.value), true),
+        DataType::Struct(fields) => DataType::Struct(
+            fields.iter().map(|field| Field::new(field.name.clone(), all_nullable(&field.data_type), true)).collect(),
+        ),
+        _ => data_type.clone(),
+    }
+}
+
+/// What a parsing function does with a text that is malformed, or has a value that does not fit.
+struct Misfits {
+    fail: bool,
+    /// The field that is to hold such a text.
+    corrupt_field: Option<usize>,
+}
+
+impl Misfits {
+    fn new(options: &Options, schema: &DataType) -> Result<Self> {
+        if options.mode()? == Some(Mode::DropMalformed) {
+            return Err(Error::new(
+                "PARSE_MODE_UNSUPPORTED",
+                "A function cannot drop rows: use PERMISSIVE or FAILFAST.",
+            ));
+        }
+        let name = options.get("columnNameOfCorruptRecord").unwrap_or("_corrupt_record");
+        let fields = if let DataType::Struct(fields) = schema { &fields[..] } else { &[] };
+        let corrupt_field = fields.iter().position(|field| *field.name == *name && field.data_type == DataType::String);
+        Ok(Self { fail: options.mode()? == Some(Mode::FailFast), corrupt_field })
+    }
+
+    /// Raises the error for `rows` of `texts`, or puts those texts into `columns`.
+    fn report(
+        &self,
+        rows: &[usize],
+        texts: &arrow_array::ArrayRef,
+        columns: &mut [arrow_array::ArrayRef],
+    ) -> Result<()> {
+        use arrow_array::Array;
+        use arrow_array::cast::AsArray;
+        if let (true, Some(&row)) = (self.fail, rows.iter().min()) {
+            let message = format!("'{}' does not fit the schema.", texts.as_string_view().value(row));
+            return Err(Error::new("MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION", message));
+        }
+        if let Some(position) = self.corrupt_field {
+            let mut is_corrupt = vec![false; texts.len()];
+            rows.iter().for_each(|&row| is_corrupt[row] = true);
+            columns[position] = firesteel_vector::with_nulls(texts, Some(&is_corrupt.into()));
+        }
+        Ok(())
+    }
+}
+
+/// The constant first argument of `schema_of_json` and its like.
+fn sample(call: &Call<'_>) -> Result<String> {
+    let sample = call.constant(0).and_then(Value::as_str).map(String::from);
+    sample.ok_or_else(|| Error::new("DATATYPE_MISMATCH.UNEXPECTED_NULL", "The sample cannot be null."))
+}

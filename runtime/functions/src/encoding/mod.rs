@@ -1,0 +1,13 @@
+//! Between text and bytes: encodings, character sets, digests and URLs.
+
+pub(crate) mod binary;
+pub(crate) mod charset;
+mod digest;
+mod url;
+
+use firesteel_binding::Family;
+
+pub(crate) const FAMILY: Family = Family {
+    title: "Encodings, hashes and URLs",
+    parts: &[binary::FUNCTIONS, charset::FUNCTIONS, digest::FUNCTIONS, url::FUNCTIONS],
+};

@@ -1,0 +1,207 @@
+//! URLs, as Java's `URI`, `URLEncoder` and `URLDecoder` treat them.
+
+use firesteel_binding::rows::{Slice, map, write};
+use firesteel_binding::text::write_hex;
+use firesteel_binding::{Call, Logic, Term, decode_hex};
+use firesteel_diagnostic::{Error, Result};
+use firesteel_types::Value;
+
+use crate::Function;
+use crate::regexp::Pattern;
+
+pub(super) const FUNCTIONS: &[Function] = &[
+    Function::new("url_encode(str: string) -> string", |call| call.write(encode))
+        .doc("The string as a form's field: `+` for a space, and `%` escapes.")
+        .example("url_encode('a b&é')", "a+b%26%C3%A9"),
+    Function::new("url_decode(str: string) -> string", |call| call.with(decoder(call)))
+        .doc("The reverse of `url_encode`.")
+        .example("url_decode('a+b%26')", "a b&"),
+    Function::new("try_url_decode(str: string) -> string", |call| call.with(decoder(call)))
+        .doc("As `url_decode`, but null for a broken escape.")
+        .example("try_url_decode('100%')", "NULL"),
+    Function::new("parse_url(url: string, part: string, key?: string) -> string", parse_url)
+        .doc("The `PROTOCOL`, `AUTHORITY`, `USERINFO`, `HOST`, `PATH`, `FILE`, `QUERY` or `REF` of a URL, or one key's value in its `QUERY`.")
+        .example("parse_url('https://example.org/a?x=1&y=2', 'QUERY', 'y')", "2"),
+    Function::new("try_parse_url(url: string, part: string, key?: string) -> string", parse_url)
+        .doc("As `parse_url`, but null for what is not a URL.")
+        .example("try_parse_url('not a url', 'HOST')", "NULL"),
+    Function::new("reflect or java_method or try_reflect(class: const string, method: const string, arguments...: any) -> string", reflect)
+        .doc("A static Java method, of those that are built in: `java.net.URLDecoder.decode` and `java.net.URLEncoder.encode` in UTF-8.")
+        .example("reflect('java.net.URLDecoder', 'decode', 'a%20b', 'UTF-8')", "a b"),
+];
+
+fn encode(out: &mut Vec<u8>, text: &[u8]) {
+    for &byte in text {
+        match byte {
+            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'.' | b'-' | b'*' | b'_' => out.push(byte),
+            b' ' => out.push(b'+'),
+            _ => {
+                out.push(b'%');
+                write_hex(out, &[byte], true);
+            }
+        }
+    }
+}
+
+fn decode(out: &mut Vec<u8>, mut text: &[u8]) -> Option<()> {
+    while let Some(special) = memchr::memchr2(b'%', b'+', text) {
+        out.extend_from_slice(text.split_off(..special)?);
+        match text.split_off_first()? {
+            b'+' => out.push(b' '),
+            _ => decode_hex(out, text.split_off(..2)?)?,
+        }
+    }
+    out.extend_from_slice(text);
+    Some(())
+}
+
+fn decoder(call: &Call<'_>) -> Logic {
+    write(decode).or_raise(!call.is_try(), |row| {
+        Error::new("CANNOT_DECODE_URL", format!("'{}' has a broken % escape.", row[0].as_str().unwrap_or_default()))
+            .with_help("Use try_url_decode to get NULL for such values.")
+    })
+}
+
+fn reflect(call: &mut Call<'_>) -> Result<Term> {
+    let [class, method] = [0, 1].map(|position| call.constant(position).and_then(Value::as_str).unwrap_or_default());
+    let is_utf8 =
+        |charset: &Value| charset.as_str().is_some_and(|name| matches!(name.to_lowercase().as_str(), "utf-8" | "utf8"));
+    let takes_text = call.args.get(2).is_some_and(|text| *text.data_type() == firesteel_types::DataType::String);
+    let logic = match (class, method) {
+        _ if !takes_text
+            || !(call.args.len() == 3 || (call.args.len() == 4 && call.constant(3).is_some_and(is_utf8))) =>
+        {
+            None
+        }
+        ("java.net.URLDecoder", "decode") => Some(decoder(call)),
+        ("java.net.URLEncoder", "encode") => Some(write(encode)),
+        _ => None,
+    };
+    let logic =
+        logic.ok_or_else(|| Error::not_implemented(format_args!("This call of the Java method {class}.{method}")))?;
+    call.canonical_name = call.name;
+    call.with(logic.ignoring(&[0, 1, 3]))
+}
+
+fn parse_url(call: &mut Call<'_>) -> Result<Term> {
+    let raises = call.raises();
+    call.prepare(if call.args.len() == 3 { &[1, 2] } else { &[1] }, move |values| {
+        let part = values[0].as_str().unwrap_or_default().to_owned();
+        let key = values
+            .get(1)
+            .and_then(Value::as_str)
+            .map(|key| Pattern::new(&format!("(?:&|^){key}=([^&]*)")))
+            .transpose()?;
+        Ok(map(move |text: &str| {
+            if key.is_some() && part != "QUERY" {
+                return Ok(None);
+            }
+            let found = match Url::parse(text) {
+                None if raises => {
+                    return Err(Error::new("INVALID_URL", format!("'{text}' is not a URL."))
+                        .with_help("Use try_parse_url to get NULL for such values."));
+                }
+                url => url.and_then(|url| url.part(&part)),
+            };
+            let found = match (found, &key) {
+                (Some(query), Some(key)) => key.first(query, 1)?.map(|value| &query[value]),
+                _ => found,
+            };
+            Ok(found.map(|found| Slice::of(text, found)))
+        }))
+    })
+}
+
+/// By RFC 2396. An opaque URL such as `mailto:a@b` has only a scheme and a fragment.
+#[derive(Default)]
+struct Url<'a> {
+    scheme: Option<&'a str>,
+    authority: Option<&'a str>,
+    /// The path and the query.
+    file: Option<&'a str>,
+    fragment: Option<&'a str>,
+}
+
+fn cut(text: &str, at: char) -> (&str, Option<&str>) {
+    text.split_once(at).map_or((text, None), |(before, after)| (before, Some(after)))
+}
+
+impl<'a> Url<'a> {
+    fn parse(text: &'a str) -> Option<Self> {
+        let is_legal = |(at, c): (usize, char)| match c {
+            '%' => text.as_bytes().get(at + 1..at + 3).is_some_and(|digits| digits.iter().all(u8::is_ascii_hexdigit)),
+            '"' | '<' | '>' | '\\' | '^' | '`' | '{' | '|' | '}' => false,
+            _ => !c.is_control() && !c.is_whitespace(),
+        };
+        let (mut rest, fragment) = cut(text, '#');
+        if !text.char_indices().all(is_legal) || fragment.is_some_and(|fragment| fragment.contains('#')) {
+            return None;
+        }
+        let mut url = Self { fragment, ..Self::default() };
+        if let Some(colon) = rest.find([':', '/', '?']).filter(|&at| rest[at..].starts_with(':')) {
+            let scheme = &rest[..colon];
+            let is_name = scheme.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte));
+            (url.scheme, rest) = (Some(scheme), &rest[colon + 1..]);
+            if !is_name || !scheme.starts_with(char::is_alphabetic) || rest.is_empty() {
+                return None;
+            }
+            if !rest.starts_with('/') {
+                return Some(url);
+            }
+        }
+        if let Some(after) = rest.strip_prefix("//") {
+            let authority;
+            (authority, rest) = after.split_at(after.find(['/', '?']).unwrap_or(after.len()));
+            url.authority = Some(authority).filter(|authority| !authority.is_empty());
+            if (after.is_empty() && fragment.is_none()) || (authority.contains(['[', ']']) && url.server().is_none()) {
+                return None;
+            }
+        }
+        url.file = Some(rest);
+        (!cut(rest, '?').0.contains(['[', ']'])).then_some(url)
+    }
+
+    fn part(&self, name: &str) -> Option<&'a str> {
+        match name {
+            "PROTOCOL" => self.scheme,
+            "AUTHORITY" => self.authority,
+            "USERINFO" => self.server()?.0,
+            "HOST" => Some(self.server()?.1),
+            "FILE" => self.file,
+            "PATH" => Some(cut(self.file?, '?').0),
+            "QUERY" => cut(self.file?, '?').1,
+            "REF" => self.fragment,
+            _ => None,
+        }
+    }
+
+    /// The user and the host, if the authority has the form of a server's. A name with an underscore has not.
+    fn server(&self) -> Option<(Option<&'a str>, &'a str)> {
+        let (user, place) = match cut(self.authority?, '@') {
+            (user, Some(place)) => (Some(user), place),
+            (place, None) => (None, place),
+        };
+        let (host, port) =
+            place.split_at(if place.starts_with('[') { place.find(']')? + 1 } else { cut(place, ':').0.len() });
+        let is_port = port.is_empty()
+            || port.strip_prefix(':').is_some_and(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()));
+        (is_port && is_host(host)).then_some((user, host))
+    }
+}
+
+fn is_host(host: &str) -> bool {
+    if let Some(address) = host.strip_prefix('[') {
+        return cut(address.trim_end_matches(']'), '%').0.parse::<std::net::Ipv6Addr>().is_ok();
+    }
+    let mut labels = host.strip_suffix('.').unwrap_or(host).split('.');
+    let is_label = |label: &str| {
+        !label.is_empty()
+            && label.trim_matches('-') == label
+            && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+    };
+    let is_address =
+        host.split('.').count() == 4 && host.split('.').all(|part| part.parse::<u8>().is_ok() && is_label(part));
+    let ends_in_name = labels.clone().nth(1).is_none()
+        || labels.clone().next_back().is_some_and(|last| last.starts_with(char::is_alphabetic));
+    is_address || (ends_in_name && labels.all(is_label))
+}

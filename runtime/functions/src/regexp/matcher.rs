@@ -1,0 +1,135 @@
+//! A compiled Java pattern, and Java's way of going through its matches.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use firesteel_diagnostic::{Error, Result};
+
+use super::dialect::{Anchors, LINE_ENDS, Translation, translate};
+
+pub(crate) struct Pattern {
+    source: String,
+    quick: Engine,
+    anchors: Anchors,
+    /// For the texts on which the anchors of `quick` would be wrong.
+    exact: OnceLock<Result<Engine>>,
+}
+
+enum Engine {
+    Automaton(regex::Regex),
+    Backtracking(fancy_regex::Regex),
+}
+
+/// The range of the whole match, then of each group.
+pub(crate) type Groups<'a> = &'a dyn Fn(usize) -> Option<Range<usize>>;
+
+impl Pattern {
+    pub fn new(source: &str) -> Result<Self> {
+        let (quick, anchors) = compile(source, false)?;
+        Ok(Self { source: source.into(), quick, anchors, exact: OnceLock::new() })
+    }
+
+    /// Whether matching can fail, which it does when it backtracks too much.
+    pub fn can_fail(&self) -> bool {
+        matches!(self.quick, Engine::Backtracking(_))
+    }
+
+    /// Not counting the whole match.
+    pub fn group_count(&self) -> usize {
+        match &self.quick {
+            Engine::Automaton(regex) => regex.captures_len() - 1,
+            Engine::Backtracking(regex) => regex.captures_len() - 1,
+        }
+    }
+
+    pub fn group_named(&self, name: &str) -> Option<usize> {
+        match &self.quick {
+            Engine::Automaton(regex) => regex.capture_names().position(|known| known == Some(name)),
+            Engine::Backtracking(regex) => regex.capture_names().position(|known| known == Some(name)),
+        }
+    }
+
+    #[inline]
+    fn engine_for(&self, text: &str) -> Result<&Engine> {
+        let needs_exact = match self.anchors {
+            Anchors::None => false,
+            Anchors::EndingInLineEnd => text.ends_with(LINE_ENDS),
+            Anchors::WithLineEnds => text.is_empty() || text.contains(LINE_ENDS),
+        };
+        if !needs_exact {
+            return Ok(&self.quick);
+        }
+        self.exact.get_or_init(|| compile(&self.source, true).map(|(engine, _)| engine)).as_ref().map_err(Clone::clone)
+    }
+
+    #[inline]
+    pub fn is_found_in(&self, text: &str) -> Result<bool> {
+        match self.engine_for(text)? {
+            Engine::Automaton(regex) => Ok(regex.is_match(text)),
+            Engine::Backtracking(regex) => regex.is_match(text).map_err(gave_up),
+        }
+    }
+
+    /// Calls `visit` with each match until it says `false`. Groups are found only `with_groups`, as they cost more.
+    ///
+    /// Unlike the crates' own iterators, this gives an empty match right after another match.
+    pub fn each_match(
+        &self,
+        text: &str,
+        with_groups: bool,
+        mut visit: impl FnMut(Range<usize>, Groups<'_>) -> Result<bool>,
+    ) -> Result<()> {
+        let (engine, mut locations, mut from) = (self.engine_for(text)?, None, 0);
+        while from <= text.len() {
+            let mut report = |groups: Groups<'_>| {
+                groups(0).map(|whole| visit(whole.clone(), groups).map(|more| more.then_some(whole)))
+            };
+            let found = match engine {
+                Engine::Automaton(regex) if with_groups => {
+                    let locations = locations.get_or_insert_with(|| regex.capture_locations());
+                    let found = regex.captures_read_at(locations, text, from);
+                    report(&|group| found.and(locations.get(group)).map(|(start, end)| start..end))
+                }
+                Engine::Automaton(regex) => {
+                    let found = regex.find_at(text, from);
+                    report(&|_| found.map(|found| found.range()))
+                }
+                Engine::Backtracking(regex) => {
+                    let found = regex.captures_from_pos(text, from).map_err(gave_up)?;
+                    report(&|group| Some(found.as_ref()?.get(group)?.range()))
+                }
+            };
+            let Some(whole) = found.transpose()?.flatten() else { break };
+            from = whole.end
+                + if whole.is_empty() { text[whole.end..].chars().next().map_or(1, char::len_utf8) } else { 0 };
+        }
+        Ok(())
+    }
+
+    /// The range of a group in the first match.
+    pub fn first(&self, text: &str, group: usize) -> Result<Option<Range<usize>>> {
+        let mut found = None;
+        self.each_match(text, group > 0, |_, groups| {
+            found = groups(group);
+            Ok(false)
+        })?;
+        Ok(found)
+    }
+}
+
+fn compile(source: &str, exact_anchors: bool) -> Result<(Engine, Anchors)> {
+    let compiled = translate(source, exact_anchors).and_then(|Translation { pattern, backtracks, anchors }| {
+        let engine = match backtracks {
+            true => Engine::Backtracking(fancy_regex::Regex::new(&pattern).ok()?),
+            false => Engine::Automaton(regex::Regex::new(&pattern).ok()?),
+        };
+        Some((engine, anchors))
+    });
+    compiled.ok_or_else(|| {
+        Error::new("INVALID_PARAMETER_VALUE.PATTERN", format!("'{source}' is not a regular expression."))
+    })
+}
+
+fn gave_up(cause: fancy_regex::Error) -> Error {
+    Error::new("INVALID_PARAMETER_VALUE.PATTERN", format!("The regular expression is too costly for a value: {cause}."))
+}
