@@ -25,7 +25,7 @@ def start_duckdb(tables: list[Path], threads: int) -> Run:
     connection.execute("SET default_null_order = 'nulls_first_on_asc_last_on_desc'")
     for path in tables:
         connection.read_parquet(str(path)).create_view(path.stem)
-    return lambda sql: connection.execute(sql).to_arrow_table()
+    return lambda sql: connection.sql(sql).to_arrow_table()
 
 
 def start_polars(tables: list[Path], threads: int) -> Run:

@@ -163,6 +163,7 @@ impl SessionBuilder {
     pub fn build(self) -> Session {
         let Self { warehouse, mounts, mut settings, dialect, config, optional_rules } = self;
         dialect.inspect(|dialect| dialect.apply(&mut settings));
+        settings.keep_as_initial();
         let places = Places::new(mounts, &warehouse);
         let state = State { catalog: Catalog::new(&warehouse.to_string_lossy()), settings: settings.clone() };
         Session {

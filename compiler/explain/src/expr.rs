@@ -8,6 +8,8 @@ use firesteel_vector::SortOrder;
 
 /// Longer lists of constants are cut short.
 const MAX_LISTED: usize = 20;
+/// A longer name, such as one that Spark makes of an expression, is cut short.
+const MAX_NAME_CHARACTERS: usize = 40;
 
 /// An expression's text, and whether it needs parentheses to be an operand.
 #[derive(Clone)]
@@ -66,6 +68,7 @@ impl Text {
             [value] if function.is_cast() => {
                 Self::atom(format!("{}({} AS {})", function.name, value.text, data_type.sql()))
             }
+            [value] if function.name == "field" => Self::atom(format!("{}{}", value.operand(), function.variant)),
             [value] if is_operator => Self::compound(format!("{}{}", function.name, value.operand())),
             [_, _] if is_operator => Self::infix(args, function.name),
             _ => Self::function(function.name, args),
@@ -98,7 +101,14 @@ pub(crate) fn clause(keyword: &str, text: impl AsRef<str>) -> String {
 
 pub(crate) fn name(name: &str) -> String {
     let is_plain = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_');
-    if is_plain { name.to_owned() } else { format!("`{}`", name.replace('`', "``").replace('\n', "\\n")) }
+    if is_plain {
+        name.to_owned()
+    } else {
+        let end =
+            name.char_indices().nth(MAX_NAME_CHARACTERS).map(|_| name.floor_char_boundary(MAX_NAME_CHARACTERS / 2));
+        let shown = end.map_or_else(|| name.to_owned(), |end| format!("{}...", &name[..end]));
+        format!("`{}`", shown.replace('`', "``").replace('\n', "\\n"))
+    }
 }
 
 pub(crate) fn sort_key(key: String, order: SortOrder) -> String {

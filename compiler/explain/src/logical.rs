@@ -9,9 +9,6 @@ use firesteel_types::Settings;
 use crate::expr::{Text, abridged, aggregate_call, bounds, clause, list, name, sort_key, window_call};
 use crate::tree::Tree;
 
-/// A longer name, such as one that Spark makes of an expression, is shown by its number alone.
-const MAX_NAME_LENGTH: usize = 40;
-
 pub fn logical_plan(query: &Query, settings: &Settings) -> String {
     let mut printer = Printer { settings, columns: BTreeMap::new(), subqueries: Vec::new(), subqueries_seen: 0 };
     let plan = printer.plan(&query.plan);
@@ -32,8 +29,7 @@ struct Printer<'a> {
 impl Printer<'_> {
     fn column(&mut self, column: &Column) -> String {
         let number = self.columns.len() + 1;
-        let shown = || if column.name.len() > MAX_NAME_LENGTH { String::new() } else { name(&column.name) };
-        self.columns.entry(column.id).or_insert_with(|| format!("{}#{number}", shown())).clone()
+        self.columns.entry(column.id).or_insert_with(|| format!("{}#{number}", name(&column.name))).clone()
     }
 
     fn columns<'a>(&mut self, columns: impl IntoIterator<Item = &'a Column>) -> String {

@@ -25,14 +25,14 @@ struct Printer<'a> {
 
 /// What the positions of a batch are called. Those that share a name, or have none, also show their position.
 fn names<'a>(fields: impl IntoIterator<Item = &'a Field>) -> Vec<String> {
-    let fields: Vec<_> = fields.into_iter().collect();
-    let named =
-        |(position, field): (usize, &&Field)| match fields.iter().filter(|other| other.name == field.name).count() {
-            _ if field.name.is_empty() => format!("@{position}"),
-            1 => name(&field.name),
-            _ => format!("{}@{position}", name(&field.name)),
-        };
-    fields.iter().enumerate().map(named).collect()
+    let names: Vec<_> =
+        fields.into_iter().map(|field| if field.name.is_empty() { String::new() } else { name(&field.name) }).collect();
+    let mut uses = BTreeMap::<_, usize>::new();
+    names.iter().for_each(|name| *uses.entry(name).or_default() += 1);
+    let named = |(position, name): (usize, &String)| {
+        if uses[name] == 1 && !name.is_empty() { name.clone() } else { format!("{name}@{position}") }
+    };
+    names.iter().enumerate().map(named).collect()
 }
 
 fn pick(names: &[String], positions: &[usize]) -> String {

@@ -12,8 +12,10 @@ use std::path::{Component, Path, PathBuf};
 
 use firesteel_diagnostic::Result;
 
+use crate::listing::is_hidden;
 use crate::{cannot_read, cannot_write};
 
+pub(crate) const SUCCESS_MARKER: &str = "_SUCCESS";
 const JOURNAL: &str = "_firesteel_commit";
 const STAGING_PREFIX: &str = "_firesteel_staging_";
 /// The journal's first entry. Entries end with a zero byte.
@@ -108,6 +110,33 @@ pub(crate) fn hold_steady(folder: &Path) -> Result<Option<File>> {
     hold().map(Some).map_err(cannot_read(folder))
 }
 
+/// Whether `folder` has any file that a reader would take for data.
+pub fn holds_data(folder: &Path) -> io::Result<bool> {
+    let files = unless_missing(files_below(folder))?.unwrap_or_default();
+    Ok(files.iter().any(|file| file == JOURNAL || !file.iter().any(is_hidden)))
+}
+
+/// Removes the files of one write from a folder that held no data before it, and the folder too unless it now does.
+pub fn retract(folder: &Path, write: &str) -> io::Result<()> {
+    let (_exclusive, prefix) = (lock(folder, File::lock)?, format!("part-{write}-"));
+    finish(folder)?;
+    let is_written =
+        |file: &&PathBuf| file.file_name().is_some_and(|name| name.as_bytes().starts_with(prefix.as_bytes()));
+    files_below(folder)?.iter().filter(is_written).try_for_each(|file| remove_and_prune(folder, &folder.join(file)))?;
+    if !holds_data(folder)? {
+        remove_abandoned(folder).and_then(|()| unless_missing(fs::remove_file(folder.join(SUCCESS_MARKER))))?;
+        let _ = fs::remove_dir(folder);
+    }
+    Ok(())
+}
+
+/// Removes a file, and the folders within `target` that this leaves empty.
+fn remove_and_prune(target: &Path, file: &Path) -> io::Result<()> {
+    unless_missing(fs::remove_file(file))?;
+    file.ancestors().skip(1).take_while(|&folder| folder != target && fs::remove_dir(folder).is_ok()).for_each(drop);
+    Ok(())
+}
+
 /// Some network file systems have no locks. There, commits are still journalled but do not wait for one another.
 fn lock(folder: &Path, acquire: fn(&File) -> io::Result<()>) -> io::Result<File> {
     let handle = File::open(folder)?;
@@ -131,13 +160,7 @@ fn finish(target: &Path) -> io::Result<()> {
     let staging = inside(staging)?;
     refuse_links(target, staging.strip_prefix(target).unwrap_or(&staging))?;
     for entry in replaced {
-        let file = inside(entry)?;
-        unless_missing(fs::remove_file(&file))?;
-        // Only empty folders can be removed this way.
-        file.ancestors()
-            .skip(1)
-            .take_while(|&folder| folder != target && fs::remove_dir(folder).is_ok())
-            .for_each(drop);
+        remove_and_prune(target, &inside(entry)?)?;
     }
     for staged in unless_missing(files_below(&staging))?.unwrap_or_default() {
         let place = target.join(&staged);

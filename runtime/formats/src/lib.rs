@@ -18,6 +18,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use firesteel_diagnostic::Error;
 pub use firesteel_text::Options;
 pub use format::Format;
+pub use journal::{holds_data, retract};
 pub use table::{FileSource, FileTable};
 pub use write::{FileWrite, Funnel, Replace, WriteTarget};
 

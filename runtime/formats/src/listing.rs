@@ -136,7 +136,7 @@ impl Listing {
     }
 }
 
-fn is_hidden(name: &OsStr) -> bool {
+pub(crate) fn is_hidden(name: &OsStr) -> bool {
     let name = name.as_encoded_bytes();
     name.starts_with(b".") || name.starts_with(b"_") && !name.contains(&b'=') || name.ends_with(b"._COPYING_")
 }

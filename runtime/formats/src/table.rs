@@ -73,7 +73,7 @@ impl FileTable {
         stored.retain(is_stored);
         let mut description = format!("{format} {place}");
         if let (Format::Csv, Some(first)) = (format, files.first()) {
-            for (key, value) in detect_csv_options(first, &options, fields.is_some().then_some(&stored))? {
+            for (key, value) in detect_csv_options(first, &options, fields.is_some().then_some(&stored[..]))? {
                 description += &format!(" {key} '{}'", value.escape_debug().to_string().replace("\\\"", "\""));
                 options.set(key, value);
             }

@@ -165,9 +165,10 @@ impl Decoder {
                 strings(&spread(lengths.take(count)?, nulls.as_ref()), bytes, nulls, &self.data_type)?
             }
             Values::Dictionary { codes, entries } => {
+                let known = entries.len() as u64;
                 let codes = codes
                     .take(count)
-                    .filter(|codes| codes.iter().fold(true, |fit, &code| fit & ((code as usize) < entries.len())))?;
+                    .filter(|codes| codes.iter().fold(true, |fit, &code| fit & (code.cast_unsigned() < known)))?;
                 let codes = spread(codes.iter().map(|&code| code as u32).collect(), nulls.as_ref());
                 return Some(Vector::Dictionary {
                     values: entries.clone(),

@@ -7,12 +7,13 @@ use arrow_array::{ArrayRef, ArrowPrimitiveType, BooleanArray, FixedSizeBinaryArr
 use arrow_buffer::{ArrowNativeType, BooleanBuffer, Buffer, ScalarBuffer};
 use arrow_schema::{DataType as Arrow, TimeUnit};
 use firesteel_types::DataType;
+use firesteel_vector::decode_byte_arrays;
 use firesteel_vector::interchange::import;
 use parquet::basic::Type as Physical;
 use parquet::schema::types::ColumnDescriptor;
 
 use crate::corrupt::{Corrupt, Decoded};
-use crate::kernels::decode_byte_arrays;
+
 use crate::spark::Calendar;
 
 const MICROS_PER_DAY: i64 = 86_400_000_000;

@@ -3,13 +3,12 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use arrow_array::builder::{BinaryViewBuilder, StringViewBuilder};
 use arrow_array::types::*;
 use arrow_array::{ArrayRef, ArrowPrimitiveType, BooleanArray, PrimitiveArray};
-use arrow_buffer::NullBufferBuilder;
+use arrow_buffer::{BooleanBufferBuilder, NullBuffer};
 use firesteel_scalars::{decimal, interval};
-use firesteel_types::DataType;
-use firesteel_vector::null_array;
+use firesteel_types::{DataType, DecimalType};
+use firesteel_vector::{decode_byte_arrays, null_array, with_nulls};
 
 /// How a format spells values. Each method gives `None` for a cell that is not such a value.
 pub(crate) trait Spelling {
@@ -33,48 +32,77 @@ pub(crate) fn convert(
     misfits: &mut Vec<usize>,
 ) -> ArrayRef {
     let mut column = Converter { cells, misfits };
+    let integer = |cell: &[u8]| match plain_number(cell) {
+        Some((whole, None)) => Some(whole),
+        _ => spelling.integer(cell),
+    };
     let digits = |cell: &[u8], to| parse_decimal(&spelling.text(cell), to);
     let span = |cell: &[u8], units| interval::parse_ansi(&spelling.text(cell), units).ok();
     match *data_type {
-        DataType::Boolean => Arc::new(column.each(|cell| spelling.boolean(cell)).collect::<BooleanArray>()),
-        DataType::Byte => column.fixed::<Int8Type>(|cell| spelling.integer(cell)?.try_into().ok()),
-        DataType::Short => column.fixed::<Int16Type>(|cell| spelling.integer(cell)?.try_into().ok()),
-        DataType::Int => column.fixed::<Int32Type>(|cell| spelling.integer(cell)?.try_into().ok()),
-        DataType::Long => column.fixed::<Int64Type>(|cell| spelling.integer(cell)),
+        DataType::Boolean => {
+            let mut values = BooleanBufferBuilder::new(cells.len());
+            let nulls = column.fill(|cell| spelling.boolean(cell), |value| values.append(value));
+            Arc::new(BooleanArray::new(values.finish(), nulls))
+        }
+        DataType::Byte => column.fixed::<Int8Type>(|cell| integer(cell)?.try_into().ok()),
+        DataType::Short => column.fixed::<Int16Type>(|cell| integer(cell)?.try_into().ok()),
+        DataType::Int => column.fixed::<Int32Type>(|cell| integer(cell)?.try_into().ok()),
+        DataType::Long => column.fixed::<Int64Type>(integer),
         DataType::Float => column.fixed::<Float32Type>(|cell| spelling.float(cell)),
         DataType::Double => column.fixed::<Float64Type>(|cell| spelling.double(cell)),
-        DataType::Decimal(to) if to.is_narrow() => column.fixed::<Int64Type>(|cell| digits(cell, to)?.try_into().ok()),
+        DataType::Decimal(to) if to.is_narrow() => {
+            column.fixed::<Int64Type>(|cell| plain_decimal(cell, to).or_else(|| digits(cell, to)?.try_into().ok()))
+        }
         DataType::Decimal(to) => column.fixed::<Decimal128Type>(|cell| digits(cell, to)),
         DataType::Date => column.fixed::<Int32Type>(|cell| spelling.date(cell)),
         DataType::Timestamp => column.fixed::<Int64Type>(|cell| spelling.timestamp(cell)),
         DataType::TimestampNtz => column.fixed::<Int64Type>(|cell| spelling.timestamp_ntz(cell)),
         DataType::YearMonthInterval(units) => column.fixed::<Int32Type>(|cell| span(cell, units)?.try_into().ok()),
         DataType::DayTimeInterval(units) => column.fixed::<Int64Type>(|cell| span(cell, units)),
-        DataType::String => {
-            let mut strings = StringViewBuilder::with_capacity(cells.len());
-            for text in column.each(|cell| Some(spelling.text(cell))) {
-                match text.as_deref().map(|text| simdutf8::basic::from_utf8(text).map_err(|_| text)) {
-                    Some(Ok(text)) => strings.append_value(text),
-                    Some(Err(bytes)) => strings.append_value(String::from_utf8_lossy(bytes)),
-                    None => strings.append_null(),
-                }
-            }
-            Arc::new(strings.finish())
-        }
-        DataType::Binary => {
-            let mut values = BinaryViewBuilder::with_capacity(cells.len());
-            values.extend(column.each(|cell| spelling.binary(cell)));
-            Arc::new(values.finish())
-        }
+        DataType::String => column.bytes(true, |cell| Some(spelling.text(cell))),
+        DataType::Binary => column.bytes(false, |cell| spelling.binary(cell)),
         _ => {
-            column.each(|_| None::<()>).for_each(drop);
+            column.fill(|_| None, |()| {});
             null_array(data_type, cells.len())
         }
     }
 }
 
+/// The usual form of a number: a minus perhaps, and up to 18 digits that may have a point among them. Gives the digits
+/// and how many follow the point.
+#[inline(always)]
+fn plain_number(text: &[u8]) -> Option<(i64, Option<usize>)> {
+    let unsigned = Some(text.strip_prefix(b"-").unwrap_or(text))
+        .filter(|digits| digits.len() <= 18 && digits.first().is_some_and(u8::is_ascii_digit))?;
+    let (mut digits, mut scale) = (0, None);
+    for (at, &byte) in unsigned.iter().enumerate() {
+        match byte {
+            b'0'..=b'9' => digits = digits * 10 + i64::from(byte - b'0'),
+            b'.' if scale.is_none() => scale = Some(unsigned.len() - at - 1),
+            _ => return None,
+        }
+    }
+    Some((if unsigned.len() < text.len() { -digits } else { digits }, scale))
+}
+
+#[inline(always)]
+fn plain_decimal(text: &[u8], to: DecimalType) -> Option<i64> {
+    let (digits, scale) = plain_number(text)?;
+    let missing = usize::from(to.scale).checked_sub(scale.unwrap_or(0))?;
+    digits.checked_mul(POWERS_OF_TEN[missing]).filter(|digits| digits.abs() < POWERS_OF_TEN[usize::from(to.precision)])
+}
+
+const POWERS_OF_TEN: [i64; 19] = {
+    let (mut powers, mut exponent) = ([1; 19], 1);
+    while exponent < powers.len() {
+        powers[exponent] = powers[exponent - 1] * 10;
+        exponent += 1;
+    }
+    powers
+};
+
 /// Spark drops the commas that group digits. One that groups other than three is a decimal comma, and no number here.
-fn parse_decimal(text: &[u8], to: firesteel_types::DecimalType) -> Option<i128> {
+fn parse_decimal(text: &[u8], to: DecimalType) -> Option<i128> {
     decimal::parse(text, to).ok().or_else(|| {
         let whole = text.split(|&byte| byte == b'.').next()?;
         let is_grouped =
@@ -91,20 +119,45 @@ struct Converter<'a, 'c> {
 }
 
 impl<'c> Converter<'_, 'c> {
-    fn each<T>(&mut self, parse: impl Fn(&'c [u8]) -> Option<T>) -> impl Iterator<Item = Option<T>> {
-        self.cells.iter().enumerate().map(move |(row, cell)| {
-            let value = parse((*cell)?);
-            if value.is_none() {
-                self.misfits.push(row);
-            }
-            value
-        })
+    /// Gives `push` each value, or the default for a null, and returns the nulls.
+    #[inline(always)]
+    fn fill<T: Default>(
+        &mut self,
+        parse: impl Fn(&'c [u8]) -> Option<T>,
+        mut push: impl FnMut(T),
+    ) -> Option<NullBuffer> {
+        let mut valid = BooleanBufferBuilder::new(self.cells.len());
+        valid.append_n(self.cells.len(), true);
+        for (row, cell) in self.cells.iter().enumerate() {
+            push(match cell.map(&parse) {
+                Some(Some(value)) => value,
+                missing => {
+                    self.misfits.extend(missing.map(|_| row));
+                    valid.set_bit(row, false);
+                    T::default()
+                }
+            });
+        }
+        Some(NullBuffer::new(valid.finish())).filter(|nulls| nulls.null_count() > 0)
     }
 
+    #[inline(never)]
     fn fixed<T: ArrowPrimitiveType>(&mut self, parse: impl Fn(&'c [u8]) -> Option<T::Native>) -> ArrayRef {
-        let mut nulls = NullBufferBuilder::new(self.cells.len());
-        let values =
-            self.each(parse).inspect(|value| nulls.append(value.is_some())).map(Option::unwrap_or_default).collect();
-        Arc::new(PrimitiveArray::<T>::new(values, nulls.finish()))
+        let mut values = Vec::with_capacity(self.cells.len());
+        let nulls = self.fill(parse, |value| values.push(value));
+        Arc::new(PrimitiveArray::<T>::new(values.into(), nulls))
+    }
+
+    #[inline(never)]
+    fn bytes(&mut self, as_text: bool, parse: impl Fn(&'c [u8]) -> Option<Cow<'c, [u8]>>) -> ArrayRef {
+        let mut page = Vec::with_capacity(self.cells.iter().map(|cell| 4 + cell.map_or(0, <[_]>::len)).sum());
+        let nulls = self.fill(parse, |value| {
+            page.extend_from_slice(&(value.len() as u32).to_le_bytes());
+            page.extend_from_slice(&value);
+        });
+        with_nulls(
+            &decode_byte_arrays(page.into(), self.cells.len(), as_text).expect("a batch is under 4 GiB"),
+            nulls.as_ref(),
+        )
     }
 }

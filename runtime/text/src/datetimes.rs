@@ -1,6 +1,7 @@
 //! Reading dates and timestamps under the options `dateFormat`, `timestampFormat`, `timestampNTZFormat` and `timeZone`.
 
 use firesteel_diagnostic::Result;
+use firesteel_scalars::civil::Date;
 use firesteel_scalars::{DateParser, ParserPolicy, Zone, datetime};
 use firesteel_types::Settings;
 
@@ -28,8 +29,18 @@ impl Datetimes {
         })
     }
 
+    #[inline]
     pub(crate) fn date(&self, text: &[u8]) -> Option<i32> {
-        self.date.as_ref().map_or_else(|| datetime::parse_date(text), |pattern| pattern.parse_date(text))
+        match (&self.date, text) {
+            (Some(pattern), _) => pattern.parse_date(text),
+            (None, &[a, b, c, d, b'-', e, f, b'-', g, h])
+                if [a, b, c, d, e, f, g, h].iter().fold(true, |all, byte| all & byte.is_ascii_digit()) =>
+            {
+                let pair = |tens: u8, ones: u8| i64::from((tens - b'0') * 10 + (ones - b'0'));
+                Date::new(pair(a, b) * 100 + pair(c, d), pair(e, f), pair(g, h))?.checked_days()
+            }
+            (None, _) => datetime::parse_date(text),
+        }
     }
 
     /// Whether `text` is a date and no more, so that inference may call it one.

@@ -5,6 +5,7 @@
 
 mod batch;
 mod bits;
+mod byte_arrays;
 mod combine;
 mod gather;
 pub mod interchange;
@@ -17,6 +18,7 @@ mod views;
 
 pub use batch::Batch;
 pub use bits::{pack_bits, pack_bits_of_pairs, set_positions, true_bits};
+pub use byte_arrays::decode_byte_arrays;
 pub use combine::{compact, concat, interleave};
 pub use gather::{gather, gather_slice};
 pub use row_key::{RowEncoder, RowKeys, SortOrder, ordered_bits};

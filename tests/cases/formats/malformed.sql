@@ -17,3 +17,16 @@ CREATE TEMPORARY VIEW lenient_json (id INT, user STRUCT<age: INT>) USING json OP
 SELECT * FROM lenient_json;
 CREATE TEMPORARY VIEW inferred_json USING json OPTIONS (path '${data}/json/flawed.jsonl', mode 'PERMISSIVE');
 SELECT * FROM inferred_json;
+
+-- unlike Spark: it would take the title for the header
+CREATE TEMPORARY VIEW titled USING csv OPTIONS (path '${data}/csv/titled.csv', header 'true');
+-- unlike Spark: it has no skipRows
+CREATE TEMPORARY VIEW untitled (id INT, day DATE, amount INT) USING csv OPTIONS (path '${data}/csv/titled.csv', header 'true', skipRows '1');
+-- unlike Spark: as above
+SELECT id, amount FROM untitled;
+-- unlike Spark: it would read the year 46027
+SELECT day FROM untitled;
+
+CREATE TEMPORARY VIEW swapped (name STRING, id STRING, born STRING, score STRING) USING csv OPTIONS (path '${data}/csv/people.csv', header 'true');
+-- unlike Spark: it would give the ids as names
+SELECT name FROM swapped;

@@ -12,25 +12,31 @@ use super::problem::{Cause, Problem, find_non_utf8};
 use super::{Decoded, Take, TextFormat, TextReader, Wanted};
 use crate::listing::DataFile;
 
-/// How many records the separator and the escape character are judged by.
-const SAMPLED_RECORDS: usize = 1000;
-
 pub(crate) struct Csv {
     layout: Layout,
     reader: Reader,
     infers_types: bool,
-    checks_header: bool,
+    header_check: HeaderCheck,
+}
+
+/// Columns are read by position, whatever the header says.
+#[derive(Clone, Copy)]
+enum HeaderCheck {
+    None,
+    /// No column's name stands above another column.
+    Order,
+    Exact,
 }
 
 /// How to find the records, before any is converted.
-struct Layout {
+pub(super) struct Layout {
     dialect: Dialect,
     skipped_rows: usize,
     has_header: bool,
 }
 
 impl Layout {
-    fn new(options: &Options) -> Result<Self> {
+    pub(super) fn new(options: &Options) -> Result<Self> {
         Ok(Self {
             dialect: Dialect::for_reading(options)?,
             skipped_rows: options.count("skipRows")?.unwrap_or(0),
@@ -38,7 +44,7 @@ impl Layout {
         })
     }
 
-    fn framing(&self) -> Framing {
+    pub(super) fn framing(&self) -> Framing {
         Framing { line_ends: self.dialect.line_ends(), is_splittable: !self.dialect.is_multi_line() }
     }
 
@@ -58,7 +64,7 @@ impl Layout {
     }
 
     /// Calls `inspect` with up to `count` of the file's first records, the header among them.
-    fn sample<T>(
+    pub(super) fn sample<T>(
         &self,
         input: &Input,
         file: &DataFile,
@@ -81,17 +87,32 @@ impl Csv {
     pub(crate) fn new(options: &Options, settings: &Settings) -> Result<Self> {
         Ok(Self {
             layout: Layout::new(options)?,
-            reader: Reader::new(options, settings)?,
+            reader: Reader::new(options, settings)?.refusing_serial_dates(options.get("mode").is_none()),
             infers_types: options.flag("inferSchema", false)?,
-            checks_header: !options.flag("enforceSchema", true)?,
+            header_check: match (
+                options.flag("enforceSchema", true)?,
+                options.get("enforceSchema").or(options.get("mode")),
+            ) {
+                (false, _) => HeaderCheck::Exact,
+                (true, None) => HeaderCheck::Order,
+                (true, Some(_)) => HeaderCheck::None,
+            },
         })
     }
 
     fn check_header(&self, block: &Block<'_>, header: &Records<'_>, fields: &[Field]) -> Result<()> {
         let names = column_names(header, true);
-        if names.len() == fields.len()
-            && names.iter().zip(fields).all(|(name, field)| name.eq_ignore_ascii_case(&field.name))
-        {
+        let is_named = |name: &str, field: &Field| name.trim().eq_ignore_ascii_case(&field.name);
+        let mut strays =
+            names.iter().enumerate().filter(|&(at, name)| !fields.get(at).is_some_and(|field| is_named(name, field)));
+        let is_fine = match self.header_check {
+            HeaderCheck::None => true,
+            HeaderCheck::Order => {
+                strays.all(|(_, name)| name.starts_with("_c") || !fields.iter().any(|field| is_named(name, field)))
+            }
+            HeaderCheck::Exact => strays.next().is_none() && names.len() == fields.len(),
+        };
+        if is_fine {
             return Ok(());
         }
         let expected: Vec<_> = fields.iter().map(|field| &*field.name).collect();
@@ -101,7 +122,9 @@ impl Csv {
             names.join(", "),
             expected.join(", ")
         );
-        Err(Error::new("FAILED_READ_FILE.NO_HINT", message))
+        let help =
+            "Columns are read by position. Declare them in the header's order, or add the option enforceSchema 'true'.";
+        Err(Error::new("FAILED_READ_FILE.NO_HINT", message).with_help(help))
     }
 
     /// What is wrong with a record as a whole. Spark's modes mind any wrong number of fields, but no odd quoting.
@@ -163,7 +186,7 @@ impl TextFormat for Csv {
 
     fn decode(&self, block: &Block<'_>, wanted: &Wanted, take: Take<'_>) -> Result<Option<usize>> {
         let Some(mut records) = self.layout.start(block) else { return Ok(Some(0)) };
-        if self.checks_header && !records.is_empty() {
+        if self.layout.has_header && !records.is_empty() {
             self.check_header(block, &records, &wanted.fields)?;
         }
         loop {
@@ -189,48 +212,4 @@ impl TextFormat for Csv {
             }
         }
     }
-}
-
-/// The options that were not given and that `file` plainly needs: another separator than the comma, and the quote as
-/// its own escape, as spreadsheets write it.
-pub(crate) fn detect_csv_options(
-    file: &DataFile,
-    options: &Options,
-    declared: Option<&Vec<Field>>,
-) -> Result<Vec<(&'static str, String)>> {
-    #[derive(Clone, Copy, Default)]
-    struct Sample {
-        first_width: usize,
-        is_consistent: bool,
-        doubles_quotes: bool,
-    }
-    let sample = |more: &[(&str, &str)]| -> Result<Sample> {
-        let options: Options = options.iter().chain(more.iter().copied()).collect();
-        let layout = Layout::new(&options)?;
-        let inspect = |_: &Block<'_>, records: &Records<'_>| Sample {
-            first_width: records.width(0),
-            is_consistent: (0..records.len()).filter(|&row| records.width(row) == records.width(0)).count() * 2
-                > records.len(),
-            doubles_quotes: (0..records.len()).any(|row| records.flaw(row) == Some(Flaw::DoubledQuote)),
-        };
-        Ok(layout.sample(&Input::new(&options, layout.framing())?, file, SAMPLED_RECORDS, inspect)?.unwrap_or_default())
-    };
-    let (mut detected, mut chosen) = (Vec::new(), sample(&[])?);
-    let declared = declared.map(Vec::len);
-    let has_header = options.flag("header", false)?;
-    let commas_fail =
-        declared.map_or(has_header && chosen.first_width == 1, |count| count > 1 && chosen.first_width != count);
-    if commas_fail && options.get("sep").or(options.get("delimiter")).is_none() {
-        for separator in [";", "\t", "|"] {
-            let other = sample(&[("sep", separator)])?;
-            if other.is_consistent && declared.map_or(other.first_width > 1, |count| other.first_width == count) {
-                (detected, chosen) = (vec![("sep", separator)], other);
-                break;
-            }
-        }
-    }
-    if chosen.doubles_quotes && options.get("escape").is_none() && options.get("mode").is_none() {
-        detected.push(("escape", options.get("quote").unwrap_or("\"")));
-    }
-    Ok(detected.into_iter().map(|(key, value)| (key, value.to_owned())).collect())
 }

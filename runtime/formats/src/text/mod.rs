@@ -3,6 +3,7 @@
 
 mod blocks;
 mod csv;
+mod csv_detection;
 mod hive;
 mod json;
 mod lines;
@@ -13,7 +14,8 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use arrow_array::{ArrayRef, StringViewArray};
 use arrow_buffer::BooleanBuffer;
-pub(crate) use csv::{Csv, detect_csv_options};
+pub(crate) use csv::Csv;
+pub(crate) use csv_detection::detect_csv_options;
 use firesteel_diagnostic::Result;
 use firesteel_physical::{Emit, Flow, Morsels, ScanRequest};
 use firesteel_text::{Mode, Options};

@@ -39,6 +39,7 @@ impl Problem<'_> {
                     _ if value.trim_ascii() != *value => {
                         "The options ignoreLeadingWhiteSpace and ignoreTrailingWhiteSpace trim values. "
                     }
+                    _ if value.contains(&b',') => "A number must have a decimal point, not a comma. ",
                     _ if !value.iter().any(u8::is_ascii_digit) => {
                         "If it stands for a missing value, name it in the option nullValue. "
                     }

@@ -20,7 +20,7 @@ use foldhash::HashSet;
 use self::encoder::{Encoder, Layout};
 pub use self::funnel::Funnel;
 use self::partitioned::PartitionedWriter;
-use crate::journal::Staging;
+use crate::journal::{SUCCESS_MARKER, Staging};
 use crate::partition::{Key, Partitioning};
 use crate::{Format, cannot_write};
 
@@ -94,6 +94,11 @@ impl FileWrite {
         })
     }
 
+    /// What tells this write's files from all others.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
     /// Makes the rows visible, and removes what they replace, in one step.
     pub fn commit(mut self, replace: &Replace) -> Result<()> {
         let complete = || {
@@ -104,7 +109,7 @@ impl FileWrite {
             {
                 self.finish_file(self.start_file(Path::new(""))?)?;
             }
-            File::create(self.staging.folder().join("_SUCCESS")).map(drop)
+            File::create(self.staging.folder().join(SUCCESS_MARKER)).map(drop)
         };
         complete().map_err(cannot_write(&self.folder))?;
         // Folders are compared by value, since another writer may have spelt `month=1` as `month=01`.
@@ -128,7 +133,7 @@ impl FileWrite {
             ));
         }
         let is_replaced = |file: &Path| match replace {
-            _ if file == "_SUCCESS" => false,
+            _ if file == SUCCESS_MARKER => false,
             Replace::Written => {
                 self.partition_fields.is_empty() || partition(file).is_some_and(|values| written.contains(&values))
             }

@@ -8,13 +8,11 @@ mod expand;
 mod hybrid;
 mod snappy;
 mod verdicts;
-mod views;
 
 pub(crate) use codes::Codes;
 pub(crate) use expand::expand;
 pub use snappy::decompress_snappy;
 pub(crate) use verdicts::{Verdicts, append_set_bits};
-pub(crate) use views::decode_byte_arrays;
 
 /// The instructions that a kernel may use. Holding a value proves that this processor has them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -29,7 +29,7 @@ impl Reader {
             datetimes: Datetimes::new(options, settings)?,
             prefers_date: options.flag("preferDate", true)?,
             refuses_serial_dates: false,
-null: word("nullValue", ""),
+            null: word("nullValue", ""),
             empty: word("emptyValue", ""),
             special_doubles: [
                 (word("nanValue", "NaN"), f64::NAN),
@@ -40,11 +40,15 @@ null: word("nullValue", ""),
     }
 
     /// A spreadsheet's count of days, such as 46027, is to Spark a year.
-pub fn refusing_serial_dates(self, refuses_serial_dates: bool) -> Self { Self { refuses_serial_dates, ..self } }
+    pub fn refusing_serial_dates(self, refuses_serial_dates: bool) -> Self {
+        Self { refuses_serial_dates, ..self }
+    }
 
-fn is_serial_date(&self, cell: &[u8]) -> bool { cell.len() == 5 && self.refuses_serial_dates && cell.iter().all(u8::is_ascii_digit) }
+    fn is_serial_date(&self, cell: &[u8]) -> bool {
+        cell.len() == 5 && self.refuses_serial_dates && cell.iter().all(u8::is_ascii_digit)
+    }
 
-/// Field number `column` of each record. Values that do not fit are null, and their records are added to `misfits`.
+    /// Field number `column` of each record. Values that do not fit are null, and their records are added to `misfits`.
     pub fn read(
         &self,
         records: &Records<'_>,
@@ -61,7 +65,7 @@ fn is_serial_date(&self, cell: &[u8]) -> bool { cell.len() == 5 && self.refuses_
         convert(cells, data_type, self, misfits)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn cell<'a>(&'a self, records: &'a Records<'_>, record: usize, column: usize) -> Option<&'a [u8]> {
         let value = match records.field(record, column)? {
             ([], false) => return None,
@@ -101,6 +105,7 @@ impl Spelling for Reader {
         self.floating(cell, |value| value as f32, number::parse_float)
     }
 
+    #[inline]
     fn date(&self, cell: &[u8]) -> Option<i32> {
         self.datetimes.date(cell).filter(|_| !self.is_serial_date(cell))
     }

@@ -3,7 +3,7 @@
 //! One vectorized pass finds the separators and line ends. Fields are then cut by walking those positions, and only a
 //! field that opens with a quote has its bytes looked at again.
 
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 
 use firesteel_vector::{pack_bits, set_positions};
 
@@ -23,12 +23,15 @@ pub struct Records<'a> {
     consumed: usize,
 }
 
+/// Small, because writing and reading these is much of the work. Texts are under 2 GiB.
 #[derive(Clone, Copy)]
 struct Field {
-    start: usize,
+    start: u32,
+    /// The top bit says that the field was quoted.
     length: u32,
-    is_quoted: bool,
 }
+
+const QUOTED: u32 = 1 << 31;
 
 struct Record {
     bytes: Range<usize>,
@@ -86,7 +89,14 @@ impl<'a> Records<'a> {
     fn cut_record(&mut self, dialect: &Dialect, mut start: usize) -> (usize, Option<Flaw>) {
         let text = self.text;
         let mut flaw = None;
+        let is_simple = dialect.separator.len() == 1 && !dialect.trim_start && !dialect.trim_end;
         loop {
+            if is_simple {
+                match self.cut_unquoted(dialect, start) {
+                    ControlFlow::Break(line_end) => return (line_end, flaw),
+                    ControlFlow::Continue(next) => start = next,
+                }
+            }
             while dialect.trim_start && text.get(start).is_some_and(|&byte| dialect.is_padding(byte)) {
                 start += 1;
             }
@@ -100,13 +110,40 @@ impl<'a> Records<'a> {
                 } else {
                     0
                 };
-                self.fields.push(Field { start, length: (end - trailing - start) as u32, is_quoted: false });
+                self.fields.push(Field { start: start as u32, length: (end - trailing - start) as u32 });
             }
             if text.get(end) != Some(&dialect.separator[0]) {
                 return (end, flaw);
             }
             start = end + dialect.separator.len();
         }
+    }
+
+    /// Cuts fields up to the line's end, or else up to the start of one that is quoted or leaves the window.
+    #[inline]
+    fn cut_unquoted(&mut self, dialect: &Dialect, mut start: usize) -> ControlFlow<usize, usize> {
+        let (text, separator, quote) = (self.text, dialect.separator[0], dialect.quote.map_or(u16::MAX, u16::from));
+        let Marks { positions, next, window } = &mut self.marks;
+        let (mut marks, base, mut fields) = (&positions[*next..], window.start, std::mem::take(&mut self.fields));
+        let outcome = loop {
+            let [position, rest @ ..] = marks else { break ControlFlow::Continue(start) };
+            let end = base + *position as usize;
+            if end < start {
+                marks = rest;
+                continue;
+            }
+            if u16::from(text[start]) == quote {
+                break ControlFlow::Continue(start);
+            }
+            marks = rest;
+            fields.push(Field { start: start as u32, length: (end - start) as u32 });
+            if text[end] != separator {
+                break ControlFlow::Break(end);
+            }
+            start = end + 1;
+        };
+        (*next, self.fields) = (positions.len() - marks.len(), fields);
+        outcome
     }
 
     /// The first separator or line end from `from` on, or else the end of the text.
@@ -172,7 +209,7 @@ impl<'a> Records<'a> {
         if !is_closed {
             *flaw = Some(Flaw::UnclosedQuote);
         }
-        self.fields.push(Field { start: value.start, length: value.len() as u32, is_quoted: true });
+        self.fields.push(Field { start: value.start as u32, length: value.len() as u32 | QUOTED });
         end
     }
 
@@ -203,14 +240,16 @@ impl<'a> Records<'a> {
     }
 
     /// A field's value, and whether it was quoted. `None` if the record has too few fields.
-    #[inline]
+    #[inline(always)]
     pub fn field(&self, record: usize, column: usize) -> Option<(&[u8], bool)> {
-        let Field { start, length, is_quoted } = self.fields[self.records[record].fields.clone().nth(column)?];
-        let value = match start.checked_sub(self.text.len()) {
-            None => &self.text[start..][..length as usize],
-            Some(start) => &self.unescaped[start..][..length as usize],
-        };
-        Some((value, is_quoted))
+        let fields = &self.records[record].fields;
+        let Field { start, length } = self.fields[Some(fields.start + column).filter(|&at| at < fields.end)?];
+        let (start, end) = (start as usize, (start + (length & !QUOTED)) as usize);
+        let value = self
+            .text
+            .get(start..end)
+            .unwrap_or_else(|| &self.unescaped[start - self.text.len()..end - self.text.len()]);
+        Some((value, length & QUOTED != 0))
     }
 }
 

@@ -11,7 +11,7 @@ use firesteel_types::{DataType, Field, Settings};
 use firesteel_vector::{list_array, map_array, struct_array};
 use foldhash::HashMap;
 
-use super::syntax::{Kind, elements, kind, members, skip_space, unquote};
+use super::syntax::{Kind, elements, kind, members, members_with, skip_space, unquote};
 use crate::column::{Spelling, convert};
 use crate::{Datetimes, Options};
 
@@ -102,20 +102,24 @@ impl Reader {
         let positions: HashMap<_, _> =
             fields.iter().enumerate().map(|(position, field)| (field.name.as_bytes(), position)).collect();
         let mut columns = vec![vec![None; objects.len()]; fields.len()];
-        // Objects mostly have the keys of the one before, in the same order, which spares the lookup.
-        let mut last_keys: Vec<(&[u8], Option<usize>)> = Vec::new();
+        // Objects mostly have the keys of the one before, in the same order, which spares the search and the lookup.
+        let mut last_keys: Vec<KnownKey<'_>> = Vec::new();
         for (row, text) in objects.iter().enumerate().filter_map(|(row, text)| Some((row, (*text)?))) {
-            let mut index = 0;
-            let rest = members(text, |key, value| {
-                if last_keys.get(index).is_none_or(|&(last, _)| last != key) {
-                    last_keys.truncate(index);
-                    last_keys.push((key, positions.get(&*unquote(key)).copied()));
-                }
-                if let Some(position) = last_keys[index].1 {
-                    columns[position][row] = Some(value);
-                }
-                index += 1;
-            });
+            let rest = members_with(
+                text,
+                &mut (&mut last_keys, 0),
+                |(keys, index), text| keys.get(*index)?.length_at(text),
+                |(keys, index), new_key, value| {
+                    if let Some(key) = new_key {
+                        keys.truncate(*index);
+                        keys.push(KnownKey::new(key, positions.get(&*unquote(key)).copied()));
+                    }
+                    if let Some(position) = keys[*index].position {
+                        columns[position][row] = Some(value);
+                    }
+                    *index += 1;
+                },
+            );
             if rest.is_none() {
                 columns.iter_mut().for_each(|column| column[row] = None);
             }
@@ -170,10 +174,37 @@ impl Reader {
     }
 }
 
+/// A key with its quotes, and the column that it fills.
+struct KnownKey<'a> {
+    key: &'a [u8],
+    /// Its first sixteen bytes, and which bits of them it has.
+    head: u128,
+    head_mask: u128,
+    position: Option<usize>,
+}
+
+impl<'a> KnownKey<'a> {
+    fn new(key: &'a [u8], position: Option<usize>) -> Self {
+        let head = key.iter().take(16).rfold(0, |head, &byte| head << 8 | u128::from(byte));
+        Self { key, head, head_mask: u128::MAX >> (8 * 16_usize.saturating_sub(key.len())), position }
+    }
+
+    /// Its length, if `text` starts with it.
+    #[inline(always)]
+    fn length_at(&self, text: &[u8]) -> Option<usize> {
+        let is_same = match text.first_chunk().filter(|_| self.key.len() <= 16) {
+            Some(head) => u128::from_le_bytes(*head) & self.head_mask == self.head,
+            None => text.starts_with(self.key),
+        };
+        is_same.then_some(self.key.len())
+    }
+}
+
 fn nulls(is_valid: impl Iterator<Item = bool>) -> Option<NullBuffer> {
     Some(is_valid.collect::<NullBuffer>()).filter(|nulls| nulls.null_count() > 0)
 }
 
+#[inline(always)]
 fn string(value: &[u8]) -> Option<Cow<'_, [u8]>> {
     (kind(value) == Kind::String).then(|| unquote(value))
 }

@@ -58,11 +58,34 @@ pub fn elements<'a>(text: &'a [u8], element: impl FnMut(&'a [u8])) -> Option<&'a
     elements_within(text, 0, element)
 }
 
+/// As [`members`], where `key_length` may recognize the key that some text starts with, and spare the search for its end.
+/// `member` is given only the keys that it did not.
+#[inline]
+pub(super) fn members_with<'a, S>(
+    text: &'a [u8],
+    state: &mut S,
+    key_length: impl Fn(&S, &'a [u8]) -> Option<usize>,
+    mut member: impl FnMut(&mut S, Option<&'a [u8]>, &'a [u8]),
+) -> Option<&'a [u8]> {
+    list(text, *b"{}", |text| {
+        let known = key_length(state, text);
+        let (key, rest) = text.split_at(known.or_else(|| string_length(text))?);
+        let (value, rest) = member_value(rest, 0)?;
+        member(state, known.is_none().then_some(key), value);
+        Some(rest)
+    })
+}
+
+#[inline(always)]
+fn member_value(after_key: &[u8], depth: usize) -> Option<(&[u8], &[u8])> {
+    value_within(skip_space(skip_space(after_key).strip_prefix(b":")?), depth + 1)
+}
+
 #[inline]
 fn members_within<'a>(text: &'a [u8], depth: usize, mut member: impl FnMut(&'a [u8], &'a [u8])) -> Option<&'a [u8]> {
     list(text, *b"{}", |text| {
         let (key, rest) = text.split_at(string_length(text)?);
-        let (value, rest) = value_within(skip_space(skip_space(rest).strip_prefix(b":")?), depth + 1)?;
+        let (value, rest) = member_value(rest, depth)?;
         member(key, value);
         Some(rest)
     })
@@ -95,7 +118,7 @@ fn list<'a>(
     }
 }
 
-#[inline]
+#[inline(always)]
 fn value_within(text: &[u8], depth: usize) -> Option<(&[u8], &[u8])> {
     let length = match text.first()? {
         b'"' | b'\'' => string_length(text)?,
@@ -115,7 +138,7 @@ fn skip_nested(text: &[u8], depth: usize) -> Option<&[u8]> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn string_length(text: &[u8]) -> Option<usize> {
     let quote = *text.first().filter(|quote| matches!(quote, b'"' | b'\''))?;
     let mut at = 1;
@@ -130,20 +153,23 @@ fn string_length(text: &[u8]) -> Option<usize> {
     }
 }
 
-/// Most strings are short, so the first two words are searched without a call.
-#[inline]
+/// Most strings are short, so the first few words are searched without a call.
+#[inline(always)]
 fn find_either(text: &[u8], a: u8, b: u8) -> Option<usize> {
-    const ONES: u128 = u128::MAX / 0xff;
-    let Some(start) = text.first_chunk() else { return text.iter().position(|&byte| byte == a || byte == b) };
-    let start = u128::from_le_bytes(*start);
-    let zero_bytes = |word: u128| word.wrapping_sub(ONES) & !word & (ONES << 7);
-    match zero_bytes(start ^ (ONES * u128::from(a))) | zero_bytes(start ^ (ONES * u128::from(b))) {
-        0 => memchr::memchr2(a, b, &text[16..]).map(|found| found + 16),
-        found => Some(found.trailing_zeros() as usize / 8),
+    const ONES: u64 = u64::MAX / 0xff;
+    let zero_bytes = |word: u64| word.wrapping_sub(ONES) & !word & (ONES << 7);
+    let mut at = 0;
+    while let Some(word) = text[at..].first_chunk().map(|word| u64::from_le_bytes(*word)) {
+        match zero_bytes(word ^ (ONES * u64::from(a))) | zero_bytes(word ^ (ONES * u64::from(b))) {
+            0 if at < 40 => at += 8,
+            0 => return memchr::memchr2(a, b, &text[at..]).map(|found| at + found),
+            found => return Some(at + found.trailing_zeros() as usize / 8),
+        }
     }
+    text[at..].iter().position(|&byte| byte == a || byte == b).map(|found| at + found)
 }
 
-#[inline]
+#[inline(always)]
 fn number_length(text: &[u8]) -> Option<usize> {
     let digits = |from: usize| {
         Some(text[from..].iter().take_while(|byte| byte.is_ascii_digit()).count()).filter(|&count| count > 0)
@@ -170,7 +196,7 @@ fn code_unit(digits: &[u8]) -> Option<u16> {
 }
 
 /// The contents of a string value or key.
-#[inline]
+#[inline(always)]
 pub fn unquote(string: &[u8]) -> Cow<'_, [u8]> {
     let contents = &string[1..string.len() - 1];
     if find_either(contents, b'\\', b'\\').is_some() { unescape(contents).into() } else { contents.into() }

@@ -1,4 +1,6 @@
-//! Strings as views into the page that holds them, so that their bytes are never copied.
+//! Strings that each follow their length, as views into the page that holds them. Their bytes are never copied.
+
+#![allow(unsafe_code)]
 
 use std::sync::Arc;
 
@@ -8,8 +10,9 @@ use arrow_buffer::Buffer;
 /// The longest value that a view holds in itself.
 const INLINE: usize = 12;
 
-/// Decodes `count` values that each follow their length. `None` if `page` does not hold that many.
-pub(crate) fn decode_byte_arrays(page: Buffer, count: usize, as_text: bool) -> Option<ArrayRef> {
+/// Decodes `count` values that each follow their length. `None` if `page` does not hold that many. Text that is not
+/// UTF-8 gets replacement characters.
+pub fn decode_byte_arrays(page: Buffer, count: usize, as_text: bool) -> Option<ArrayRef> {
     let bytes = page.as_slice();
     if count > bytes.len() / 4 || u32::try_from(bytes.len()).is_err() {
         return None;
@@ -61,4 +64,27 @@ const MASKS: [(u64, u64); INLINE + 1] = {
 #[cold]
 fn last_head(rest: &[u8]) -> u128 {
     rest.iter().rfold(0, |head, &byte| head << 8 | u128::from(byte))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn views_match_arrows_own() {
+        let mut values: Vec<Vec<u8>> = (0..40).chain([300]).map(|length| "é".repeat(length / 2).into_bytes()).collect();
+        values.extend([b"odd".to_vec(), vec![b'x', 0xc3], vec![0xa9]]);
+        for count in [0, 40, 42, 44] {
+            let page: Vec<u8> = values[..count]
+                .iter()
+                .flat_map(|value| [&(value.len() as u32).to_le_bytes(), &value[..]].concat())
+                .collect();
+            let decoded = decode_byte_arrays(page.clone().into(), count, true).unwrap();
+            decoded.to_data().validate_full().unwrap();
+            let expected =
+                StringViewArray::from_iter_values(values[..count].iter().map(|value| String::from_utf8_lossy(value)));
+            assert_eq!(&decoded, &(Arc::new(expected) as ArrayRef));
+            assert!(decode_byte_arrays(page.into(), count + 1, true).is_none());
+        }
+    }
 }
