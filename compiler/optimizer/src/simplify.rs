@@ -54,7 +54,8 @@ fn identity(expr: &mut Expr) -> Option<Expr> {
             }
             let [operand, constant] = &mut **operands;
             unwrap_cast(operand, std::slice::from_mut(constant));
-            None
+            let wanted = constant.as_literal()?.as_bool().filter(|_| *op == CompareOp::Eq)?;
+            Some(if wanted { operand.take() } else { negation(operand.take()) })
         }
         ExprKind::In { operand, list } => {
             unwrap_cast(operand, list);

@@ -8,13 +8,14 @@
 mod domain;
 mod unnest;
 
-use firesteel_diagnostic::{Error, Result};
+use firesteel_diagnostic::{Error, Result, Span, recurse};
 use firesteel_logical::{
     Column, CompareOp, Expr, ExprKind, JoinKind, Named, Plan, PlanKind, Query, SetOp, Subquery, SubqueryKind,
 };
-use firesteel_types::DataType;
+use firesteel_types::{DataType, Value};
 
 use self::unnest::unnest;
+use crate::simplify::simplify;
 
 pub(crate) fn decorrelate_subqueries(query: &mut Query) -> Result<()> {
     let mut outcome = Ok(());
@@ -30,6 +31,8 @@ pub(crate) fn decorrelate_subqueries(query: &mut Query) -> Result<()> {
 /// The node's inputs, and the plans of its subqueries, are free of subqueries already.
 fn decorrelate(plan: &mut Plan) -> Result<()> {
     let has_subquery = plan.exprs().into_iter().any(Expr::has_subquery);
+    // What NOT IN gives depends on its being spelt so, and Spark simplifies first.
+    plan.exprs_mut().into_iter().filter(|expr| has_subquery && expr.has_subquery()).for_each(simplify);
     match &mut *plan.kind {
         PlanKind::Join(join) if has_subquery || join.lateral => {
             let (kind, lateral) = (join.kind.clone(), join.lateral);
@@ -113,24 +116,29 @@ fn attach_all(input: &mut Plan, expr: &mut Expr) -> Result<()> {
     attach_where(input, expr, &|_| true)
 }
 
+/// Spark's IN over a subquery is never null: it is true if a row matches, and NOT IN is true if none can. Only a
+/// literal NULL on the left is unknown.
 fn attach_where(input: &mut Plan, expr: &mut Expr, is_wanted: &dyn Fn(&Expr) -> bool) -> Result<()> {
-    let mut outcome = Ok(());
-    expr.rewrite(&mut |expr| {
-        if outcome.is_ok() && matches!(expr.kind, ExprKind::Subquery(_)) && is_wanted(expr) {
-            let (span, nullable) = (expr.span, expr.nullable);
-            let ExprKind::Subquery(subquery) = expr.take().kind else { return };
-            outcome =
-                attach(input, *subquery, span).map(|column| *expr = Expr { nullable, span, ..Expr::column(&column) });
-        }
-    });
-    outcome
+    let is_negated = matches!(&expr.kind, ExprKind::Not(operand) if matches!(operand.kind, ExprKind::Subquery(_)));
+    let subject = if is_negated { expr.operands_mut().swap_remove(0) } else { &mut *expr };
+    recurse(|| subject.operands_mut().into_iter().try_for_each(|operand| attach_where(input, operand, is_wanted)))?;
+    let (ExprKind::Subquery(subquery), true) = (&subject.kind, is_wanted(subject)) else { return Ok(()) };
+    let is_null = matches!(&subquery.kind, SubqueryKind::In(operands) if matches!(&operands[..], [only] if only.as_literal() == Some(&Value::Null)));
+    let (span, nullable, is_in) = (subject.span, subject.nullable, matches!(subquery.kind, SubqueryKind::In(_)));
+    let column = attach(input, subquery, is_negated || is_null, span)?;
+    *subject = Expr { nullable, span, ..Expr::column(&column) };
+    if is_negated && is_in && !is_null {
+        *expr = Expr::new(ExprKind::Coalesce(vec![expr.take(), Expr::boolean(false)]), DataType::Boolean, false);
+    }
+    Ok(())
 }
 
-fn attach(input: &mut Plan, Subquery { kind, query }: Subquery, span: firesteel_diagnostic::Span) -> Result<Column> {
+/// `three_valued` asks IN to tell unknown from false.
+fn attach(input: &mut Plan, subquery: &Subquery, three_valued: bool, span: Span) -> Result<Column> {
     // Resolution may have put one subquery in several places.
-    let Query { plan, mut columns } = query.fresh_copy();
+    let Query { plan, mut columns } = subquery.query.fresh_copy();
     let always = Expr::boolean(true);
-    let (joined, column) = match kind {
+    let (joined, column) = match subquery.kind.clone() {
         // A relation of exactly one row, which join ordering is free to place.
         SubqueryKind::Scalar if plan.outer_columns().is_empty() => {
             let one_row = unnest(Plan::one_row().at(span), JoinKind::Single, plan, always.clone())?;
@@ -140,12 +148,11 @@ fn attach(input: &mut Plan, Subquery { kind, query }: Subquery, span: firesteel_
             (unnest(input.take().at(span), JoinKind::Single, plan, always)?, columns.swap_remove(0))
         }
         kind => {
-            let test = membership(kind, &columns);
-            let column = Column::new("exists", DataType::Boolean, test.as_ref().is_some_and(|test| test.nullable));
-            let (condition, test) = match test {
-                Some(test) if !test.nullable => (test, None),
+            let (condition, test) = match membership(kind, &columns) {
+                Some(test) if !(three_valued && test.nullable) => (test, None),
                 test => (always, test),
             };
+            let column = Column::new("exists", DataType::Boolean, test.is_some());
             (unnest(input.take(), JoinKind::Mark { column: column.clone(), test }, plan, condition)?, column)
         }
     };
