@@ -23,6 +23,20 @@ ZONE = "America/Los_Angeles"
 Answer = tuple[str, list[str]] | str
 
 
+def spark_session(warehouse: str) -> Any:
+    settings = {
+        "spark.driver.host": "127.0.0.1",
+        "spark.sql.session.timeZone": ZONE,
+        "spark.sql.shuffle.partitions": "2",
+        "spark.sql.warehouse.dir": warehouse,
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+    }
+    spark = SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
+    spark.sparkContext.setLogLevel("OFF")
+    return spark
+
+
 def ask_spark(spark: Any, sql: str) -> Answer:
     try:
         frame = spark.sql(sql)._jdf
@@ -75,16 +89,7 @@ def main() -> int:
     parser.add_argument("--firesteel", type=Path, default=ROOT / "target" / "debug" / "firesteel")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as warehouse:
-        settings = {
-            "spark.driver.host": "127.0.0.1",
-            "spark.sql.session.timeZone": ZONE,
-            "spark.sql.shuffle.partitions": "2",
-            "spark.sql.warehouse.dir": warehouse,
-            "spark.ui.enabled": "false",
-            "spark.ui.showConsoleProgress": "false",
-        }
-        spark = SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
-        spark.sparkContext.setLogLevel("OFF")
+        spark = spark_session(warehouse)
         differences = sum(compare(spark, arguments.firesteel, case) for case in arguments.cases)
     print(f"{differences} statements differ")
     return 1 if differences else 0

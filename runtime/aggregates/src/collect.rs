@@ -14,6 +14,7 @@ use firesteel_vector::{RowKeys, Vector, compact, concat, gather, gather_slice, s
 use hashbrown::HashTable;
 
 use crate::aggregation::{Present, validity};
+use crate::jvm_order::{hash_codes, place_in_open_set, place_in_set};
 use crate::{Aggregation, Function};
 
 pub(crate) const FUNCTIONS: &[Function] = &[
@@ -27,10 +28,11 @@ pub(crate) const FUNCTIONS: &[Function] = &[
         if call.type_of(0).contains(&|part| matches!(part, DataType::Map(_))) {
             return Err(call.mismatch("DATATYPE_MISMATCH.UNSUPPORTED_INPUT_TYPE"));
         }
-        let list = DataType::array(call.type_of(0), false);
-        Ok(collected(call.returns(list), true, as_lists).never_null())
+        let element = call.type_of(0);
+        call.returns(DataType::array(element.clone(), false));
+        Ok(collected(call, true, move |lists| as_lists(in_set_order(lists, &element))).never_null())
     })
-    .doc("An array of the distinct values that are not null, in no promised order.")
+    .doc("An array of the distinct values that are not null, in the order of their hashes.")
     .example("sort_array(collect_set(x))", "[2,8]"),
     Function::new("listagg or string_agg(value: string|binary, delimiter: const string|binary = NULL) -> value", listagg)
         .doc("The values that are not null, joined by `delimiter`. `WITHIN GROUP (ORDER BY ...)` sets their order.")
@@ -42,6 +44,15 @@ pub(crate) const FUNCTIONS: &[Function] = &[
 
 fn as_lists(lists: Lists) -> Result<Vector> {
     Ok(lists.into_array().into())
+}
+
+fn in_set_order(lists: Lists, element: &DataType) -> Lists {
+    let Some(codes) = hash_codes(&lists.elements, element, true) else { return lists };
+    let mut order: Vec<u32> = (0..codes.len() as u32).collect();
+    for group in (0..lists.rows()).map(|group| lists.range(group)) {
+        order[group.clone()].sort_by_key(|&at| place_in_set(codes[at as usize], group.len()));
+    }
+    Lists { elements: gather(&lists.elements, &order.into()), ..lists }
 }
 
 fn listagg(call: &mut Call<'_>) -> Result<Aggregation> {
@@ -74,19 +85,26 @@ fn mode(call: &mut Call<'_>) -> Result<Aggregation> {
     let ordered_name =
         if greatest { "mode() WITHIN GROUP (ORDER BY $0)" } else { "mode() WITHIN GROUP (ORDER BY $0 DESC)" };
     call.name_as(if is_ordered { ordered_name } else { "mode($0)" }).args.truncate(1);
+    let element = call.type_of(0);
     let most_frequent = move |lists: Lists| {
+        let codes = hash_codes(&lists.elements, &element, false).filter(|_| !is_ordered);
         let (keys, mut picks, mut order) = (RowKeys::of(&lists.elements), Picks::default(), Vec::new());
         for group in 0..lists.rows() {
             order.splice(.., lists.range(group));
             order.sort_unstable_by_key(|&at| keys.get(at));
             let runs = order.chunk_by(|&a, &b| keys.get(a) == keys.get(b));
-            let longest =
-                if greatest { runs.max_by_key(|run| run.len()) } else { runs.min_by_key(|run| Reverse(run.len())) };
+            let distinct = runs.clone().count();
+            let place = |run: &[usize]| codes.as_ref().map(|codes| place_in_open_set(codes[run[0]], distinct));
+            let longest = if greatest {
+                runs.max_by_key(|run| run.len())
+            } else {
+                runs.min_by_key(|run| (Reverse(run.len()), place(run)))
+            };
             picks.push_or_null(longest.map(|run| run[0]));
         }
         Ok(Vector::Flat(lists.elements).select(&picks.finish()))
     };
-    Ok(collected(call, false, most_frequent).variant(greatest))
+    Ok(collected(call, false, most_frequent).variant((is_ordered, greatest)))
 }
 
 /// Null for each group that has no values.

@@ -7,6 +7,7 @@ mod count;
 mod distinct_estimate;
 mod extreme;
 mod fold;
+mod jvm_order;
 mod quantile;
 mod statistics;
 mod sum;
@@ -119,7 +120,8 @@ pub fn bind_aggregate(
         (_, [_, ..], _) => return Err(unsupported_syntax(&name, "WITHIN GROUP")),
         _ => {}
     }
-    let (declaration, mut call) = REGISTRY.resolve(&name, &arguments, settings)?;
+    let name = if order.is_empty() { name.as_str() } else { "listagg" };
+    let (declaration, mut call) = REGISTRY.resolve(name, &arguments, settings)?;
     if options.distinct {
         call.name_as(&format!("{name}(DISTINCT $*)"));
     }

@@ -68,7 +68,7 @@ impl Fractions {
         };
         let fraction = |item: &Value| match item {
             Value::Float(fraction) if (0.0..=1.0).contains(fraction) => Ok(*fraction),
-            Value::Null if is_list => Ok(0.0),
+
             Value::Null => Err(Error::new("DATATYPE_MISMATCH.UNEXPECTED_NULL", "The fraction cannot be null.")),
             _ => Err(Error::new("DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE", "The fraction must be from 0 to 1.")),
         };

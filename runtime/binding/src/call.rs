@@ -8,7 +8,7 @@ use firesteel_scalars::Zone;
 use firesteel_types::{DataType, Field, Settings, Value};
 use firesteel_vector::Vector;
 
-use crate::cast::{CastMode, cast_term, special_datetime};
+use crate::cast::{CastMode, cast_argument};
 use crate::coercion::common_type;
 use crate::declaration::wrong_count;
 use crate::logic::specialized;
@@ -22,6 +22,8 @@ pub struct Operand {
     argument: Argument,
     pub term: Term,
     pub naming: Naming,
+    /// It is a constant, or a cast of one.
+    folds: bool,
 }
 
 impl Deref for Operand {
@@ -38,6 +40,7 @@ impl Operand {
             argument: argument.clone(),
             term: Term::argument(position, argument),
             naming: Naming::argument(position),
+            folds: argument.constant.is_some(),
         }
     }
 
@@ -46,6 +49,7 @@ impl Operand {
             naming: Naming::text(literal_name(&value, &data_type, &Settings::default())),
             term: Term::literal(value.clone(), data_type.clone()),
             argument: Argument::literal(value, data_type),
+            folds: true,
         }
     }
 
@@ -57,7 +61,7 @@ impl Operand {
     pub fn replaced(&self, term: Term) -> Self {
         let (data_type, nullable) = (term.data_type.clone(), term.nullable);
         let argument = Argument { data_type, nullable, constant: None, is_literal: false, ..self.argument.clone() };
-        Self { argument, term, naming: self.naming.clone() }
+        Self { argument, term, naming: self.naming.clone(), folds: self.folds && self.lambda_arity.is_none() }
     }
 
     pub fn cast(&self, to: &DataType, settings: &Settings) -> Result<Self> {
@@ -65,18 +69,14 @@ impl Operand {
     }
 
     pub fn cast_as(&self, to: &DataType, mode: CastMode, settings: &Settings) -> Result<Self> {
-        if self.data_type() == to {
+        if self.data_type() == to && mode == CastMode::Implicit {
             return Ok(self.clone());
         }
-        if let (Some(Value::String(text)), true) = (&self.constant, to.is_datetime())
-            && let Some(term) = special_datetime(text, to, settings)?
-        {
-            return Ok(self.replaced(term));
-        }
-        let mut cast = self.replaced(cast_term(self.term.clone(), to, mode, settings)?);
+        let mut cast = self.replaced(cast_argument(self.term.clone(), self, to, mode, settings)?);
         // A constant that does not convert is left to fail when, and if, the cast runs.
         if let (Some(value), TermKind::Call(function, _)) = (&self.constant, &cast.term.kind)
-            && let ScalarKernel::Plain(kernel) = &function.kernel
+            && let (ScalarKernel::Plain(kernel), true) =
+                (&function.kernel, function.is_cast() && self.data_type() != to)
         {
             let converted = kernel.evaluate(&[Vector::constant(value, self.data_type(), 1)], 1, &Context::default());
             cast.argument.constant = converted.ok().map(|converted| converted.value(0, to));
@@ -276,6 +276,11 @@ impl<'a> Call<'a> {
 
     /// The call, as `logic` over all its arguments.
     pub fn with(&mut self, logic: Logic) -> Result<Term> {
+        // Spark sees the null before it tries a cast that would fail.
+        let has_null = self.args.iter().any(|arg| arg.constant == Some(Value::Null));
+        if logic.strict && has_null && self.args.iter().all(|arg| arg.folds) {
+            return self.result().map(Term::null);
+        }
         Ok(logic.apply_with(self.canonical_name, self.terms(), self.result()?, |function| {
             (function.volatility, function.variant) = (self.volatility, self.variant.as_str().into());
         }))

@@ -38,6 +38,7 @@ pub fn comparison_type(left: &Argument, right: &Argument, settings: &Settings) -
         (String, Null) | (Null, String) => Some(String),
         (String, other) | (other, String) if ansi => string_gives_way(other),
         (String, Decimal(_)) | (Decimal(_), String) => Some(Double),
+        (String, other) | (other, String) if string_gives_way(other).is_none() => None,
         (String, other) | (other, String) => is_atomic(other).then(|| other.clone()),
         (Decimal(_), _) | (_, Decimal(_)) => wider_without_strings(&beside_decimal(left), &beside_decimal(right), ansi),
         (a, b) => tightest(a, b, ansi),

@@ -19,10 +19,7 @@ pub fn number_literal(text: &str) -> Result<(Value, DataType)> {
         Ok((Value::Int(value.ok_or_else(|| out_of_range(&data_type))?), data_type))
     };
     let floating = |value: Option<f64>, data_type: DataType| {
-        Ok((
-            Value::Float(value.filter(|value| value.is_finite()).ok_or_else(|| out_of_range(&data_type))? + 0.0),
-            data_type,
-        ))
+        Ok((Value::Float(value.filter(|value| value.is_finite()).ok_or_else(|| out_of_range(&data_type))?), data_type))
     };
     let exact = || match decimal::parse_exact(digits.as_bytes()) {
         Ok((digits, of)) => Ok((Value::Decimal(digits), DataType::Decimal(of))),

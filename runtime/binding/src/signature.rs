@@ -160,3 +160,9 @@ pub(crate) fn named_type(name: &str) -> Option<DataType> {
         },
     })
 }
+
+impl std::fmt::Display for Signature {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.0)
+    }
+}

@@ -96,6 +96,9 @@ fn value_writer(array: &ArrayRef, data_type: &DataType, style: TextStyle, zone: 
             enclosed(out, b"[]", |out| separated(out, b" ", bytes, |out, &byte| write_hex(out, &[byte], true)));
         }),
         DataType::String | DataType::Binary => each::<&[u8]>(array, |out, bytes| out.extend_from_slice(bytes)),
+        DataType::Date if is_shell => {
+            each::<i32>(array, |out, days| by_era(out, days, |out| datetime::write_date(out, days)))
+        }
         DataType::Date => each::<i32>(array, datetime::write_date),
         DataType::Timestamp => {
             let zone = zone.clone();
@@ -149,6 +152,16 @@ fn value_writer(array: &ArrayRef, data_type: &DataType, style: TextStyle, zone: 
                 });
             })
         }
+    }
+}
+
+/// The shell prints through `java.sql.Date`, which has no sign for a year, and counts those before 1 back from 1 BC.
+fn by_era(out: &mut Vec<u8>, days: i32, write: impl FnOnce(&mut Vec<u8>)) {
+    let (start, year) = (out.len(), firesteel_scalars::civil::Date::from_days(days).year);
+    write(out);
+    if !(1..=9999).contains(&year) {
+        let end = start + 1 + out[start + 1..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+        out.splice(start..end, format!("{:04}", if year < 1 { 1 - year } else { year }).into_bytes());
     }
 }
 

@@ -27,7 +27,7 @@ const FUNCTIONS: &[Function] = &[
     })
     .named("$0")
     .doc("Short for a `CAST` to this type.")
-    .example("timestamp('2026-01-05T10:00+01:00')", "2026-01-05 09:00:00"),
+    .example("timestamp('2026-01-05T10:00:00+01:00')", "2026-01-05 09:00:00"),
 ];
 
 const fn cast_function(signature: &'static str) -> Function {

@@ -59,6 +59,10 @@ pub(crate) fn convert(
         DataType::TimestampNtz => column.fixed::<Int64Type>(|cell| spelling.timestamp_ntz(cell)),
         DataType::YearMonthInterval(units) => column.fixed::<Int32Type>(|cell| span(cell, units)?.try_into().ok()),
         DataType::DayTimeInterval(units) => column.fixed::<Int64Type>(|cell| span(cell, units)),
+        DataType::CalendarInterval => column.fixed::<arrow_array::types::IntervalMonthDayNanoType>(|cell| {
+            let span = interval::parse_calendar(&spelling.text(cell)).ok()?;
+            Some(arrow_buffer::IntervalMonthDayNano::new(span.months, span.days, span.micros))
+        }),
         DataType::String => column.bytes(true, |cell| Some(spelling.text(cell))),
         DataType::Binary => column.bytes(false, |cell| spelling.binary(cell)),
         _ => {

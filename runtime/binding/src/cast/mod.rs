@@ -31,12 +31,31 @@ pub enum CastMode {
 
 /// Converts `Argument(0)` to `to`.
 pub fn cast(argument: &Argument, to: &DataType, mode: CastMode, settings: &Settings) -> Result<Term> {
+    cast_argument(Term::argument(0, argument), argument, to, mode, settings)
+}
+
+/// As [`cast_term`], for a term that `argument` describes.
+pub(crate) fn cast_argument(
+    term: Term,
+    argument: &Argument,
+    to: &DataType,
+    mode: CastMode,
+    settings: &Settings,
+) -> Result<Term> {
     if let (Some(Value::String(text)), true) = (&argument.constant, to.is_datetime())
         && let Some(term) = special_datetime(text, to, settings)?
     {
         return Ok(term);
     }
-    cast_term(Term::argument(0, argument), to, mode, settings)
+    // `CAST(1 AS INT)` is no literal, and so has ten digits beside a decimal.
+    if argument.is_literal
+        && argument.data_type == *to
+        && to.is_integral()
+        && matches!(mode, CastMode::Explicit | CastMode::Try)
+    {
+        return Ok(unchanged().apply("cast", vec![term], to.clone()));
+    }
+    cast_term(term, to, mode, settings)
 }
 
 pub fn cast_term(term: Term, to: &DataType, mode: CastMode, settings: &Settings) -> Result<Term> {
@@ -125,7 +144,7 @@ pub(crate) fn can_store(from: &DataType, to: &DataType) -> bool {
 }
 
 /// Whether the cast can turn a value into null when ANSI mode is off.
-pub(crate) fn can_give_null(from: &DataType, to: &DataType) -> bool {
+pub fn can_give_null(from: &DataType, to: &DataType) -> bool {
     use DataType::*;
     match (from, to) {
         _ if from == to => false,

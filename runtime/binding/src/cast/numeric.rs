@@ -125,10 +125,10 @@ impl Caster {
             DataType::YearMonthInterval(units) | DataType::DayTimeInterval(units) => {
                 let (places, size) = if units.end == IntervalUnit::Second { (6, 1) } else { (0, unit_size(units.end)) };
                 map(move |digits: i128| {
-                    let rough = || shifted(digits, places, Rounding::HalfUp)?.checked_mul(size.into());
+                    let rough = || shifted(digits, places, Rounding::Down)?.checked_mul(size.into());
                     let exact =
                         digits.checked_mul(size.into()).and_then(|total| shifted(total, places, Rounding::HalfUp));
-                    fits(exact.or_else(rough)?)
+                    fits(exact.or_else(rough)?).map(|value| value - value % size)
                 })
             }
             _ if self.ansi => map(move |digits: i128| fits(shifted(digits, 0, Rounding::Down)?)),

@@ -264,8 +264,8 @@ impl TextColumn {
     }
 
     pub fn push_null(&mut self) {
-        self.null_rows.push(self.ends.len());
         self.end_row(false);
+        self.null_rows.push(self.ends.len() - 1);
     }
 
     pub fn count(&self) -> usize {

@@ -247,7 +247,8 @@ fn zip_with(call: &mut Call<'_>) -> Result<Term> {
 fn map_zip_with(call: &mut Call<'_>) -> Result<Term> {
     let maps = [0, 1].map(|position| map_type(call, position));
     let key = firesteel_binding::coercion::common_type(&[maps[0].key.clone(), maps[1].key.clone()], call.settings);
-    let key = key.ok_or_else(|| call.mismatch("DATATYPE_MISMATCH.MAP_ZIP_WITH_DIFF_TYPES"))?;
+    let keeps_keys = |key: &DataType| maps.iter().all(|of| !firesteel_binding::cast::can_give_null(&of.key, key));
+    let key = key.filter(keeps_keys).ok_or_else(|| call.mismatch("DATATYPE_MISMATCH.MAP_ZIP_WITH_DIFF_TYPES"))?;
     for (position, of) in maps.iter().enumerate() {
         call.cast(position, &DataType::map(key.clone(), of.value.clone(), of.value_contains_null))?;
     }

@@ -98,6 +98,9 @@ fn make_timestamp(call: &mut Call<'_>) -> Result<Term> {
     if call.args.len() == 6 {
         return call.with(timestamp_logic(zone_for(call, &result)?, raises));
     }
+    if call.is_try() {
+        call.name_as(&format!("{}($0, $1, $2, $3, $4, $5)", call.name));
+    }
     call.prepare_text(6, move |zone| {
         Ok(timestamp_logic(if result == DataType::TimestampNtz { Zone::UTC } else { Zone::named(zone)? }, raises))
     })

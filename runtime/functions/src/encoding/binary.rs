@@ -94,7 +94,9 @@ fn to_binary(call: &mut Call<'_>) -> Result<Term> {
     let logic = match format.as_deref() {
         Some("hex") => write(decode_hex),
         Some("base64") => write(|out: &mut Vec<u8>, text: &[u8]| {
-            text.iter().all(|byte| is_base64(byte) || byte.is_ascii_whitespace()).then(|| decode_base64(out, text))?
+            let padding = text.iter().position(|&byte| byte == b'=').map_or(&[][..], |at| text[at..].trim_ascii_end());
+            (text.iter().all(|byte| is_base64(byte) || byte.is_ascii_whitespace()) && padding.len() <= 2)
+                .then(|| decode_base64(out, text))?
         }),
         Some("utf-8" | "utf8") => return Ok(call.args[0].cast(&DataType::Binary, call.settings)?.term),
         Some(other) if !call.is_try() => {

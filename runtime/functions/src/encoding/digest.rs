@@ -15,10 +15,10 @@ use crate::Function;
 pub(super) const FUNCTIONS: &[Function] = &[
     Function::new("hash(value: any, more...: any) -> int", hash::<Murmur3>)
         .doc("Spark's 32-bit Murmur3 hash of the arguments, by which it buckets rows.")
-        .example("hash('fire', 1)", "0"),
+        .example("hash('fire', 1)", "1773521239"),
     Function::new("xxhash64(value: any, more...: any) -> bigint", hash::<XxHash64>)
         .doc("Spark's 64-bit xxHash of the arguments.")
-        .example("xxhash64('fire', 1)", "0"),
+        .example("xxhash64('fire', 1)", "6881101283182136670"),
     Function::new("crc32(bytes: binary) -> bigint", |call| call.map(|bytes: &[u8]| i64::from(crc32fast::hash(bytes))))
         .doc("The CRC-32 checksum.")
         .example("crc32('123456789')", "3421780262"),

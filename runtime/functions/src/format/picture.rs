@@ -57,7 +57,10 @@ fn bytes_to_char(call: &mut Call<'_>) -> Result<Term> {
         "utf-8" if call.name == "to_char" => return crate::encoding::charset::decode(call.name_as("decode($*)")),
         "utf-8" => return crate::encoding::charset::decode(call),
         _ => {
-            return Err(Error::new("INVALID_PARAMETER_VALUE.BINARY_FORMAT", "The format must be base64, hex or utf-8."));
+            return Err(Error::new(
+                "INVALID_PARAMETER_VALUE.BINARY_FORMAT",
+                "The format must be base64, hex or utf-8.",
+            ));
         }
     };
     call.name_as(if call.name == "to_char" { name } else { "to_varchar($0)" }).with(logic.ignoring(&[1]))
@@ -167,7 +170,7 @@ impl Picture {
         if !fits || lengths.len() > self.groups.len().max(1) {
             return None;
         }
-        let mut missing = self.places;
+        let (mut missing, has_whole) = (self.places, lengths.iter().any(|&length| length > 0));
         if self.has_point && text.next_if_eq(&b'.').is_some() {
             while let Some(digit) = text.next_if(u8::is_ascii_digit) {
                 missing = missing.checked_sub(1)?;
@@ -178,7 +181,8 @@ impl Picture {
         if is_bracketed {
             text.next_if_eq(&b'>')?;
         }
-        text.next().is_none().then(|| digits * pow10(missing as u8) * if negative != is_bracketed { -1 } else { 1 })
+        (text.next().is_none() && (has_whole || missing < self.places))
+            .then(|| digits * pow10(missing as u8) * if negative != is_bracketed { -1 } else { 1 })
     }
 
     fn write(&self, out: &mut Vec<u8>, digits: Digits) {

@@ -47,10 +47,11 @@ pub(super) const FUNCTIONS: &[Function] = &[
         .named("EXPM1($0)")
         .doc("`exp(x) - 1`, exact near zero too.")
         .example("expm1(1e-20)", "1.0E-20"),
-    Function::new("ln or log(x: double) -> double", |call| call.map(|x: f64| positive(x).map(libm::log)))
-        .named("ln($0)")
-        .doc("The natural logarithm. Null unless `x` is positive, as all logarithms are.")
-        .example("ln(0)", "NULL"),
+    Function::new("ln or log(x: double) -> double", |call| {
+        call.name_as(if call.name == "ln" { "ln($0)" } else { "LOG(E(), $0)" }).map(|x: f64| positive(x).map(libm::log))
+    })
+    .doc("The natural logarithm. Null unless `x` is positive, as all logarithms are.")
+    .example("ln(0)", "NULL"),
     Function::new("log(base: double, x: double) -> double", |call| {
         call.map(|base: f64, x: f64| Some(libm::log(positive(x)?) / libm::log(positive(base)?)))
     })

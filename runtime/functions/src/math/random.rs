@@ -19,7 +19,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         seeded(call, 0, 2, |input, random| collect(input, None, |_| random.double()))
     })
     .doc("A uniform random number from 0 up to 1.")
-    .example("rand(7)", "0.4536"),
+    .example("rand(7)", "0.28188121484885875"),
     Function::new("randn(seed?: const exactly int|bigint) -> double", |call| {
         seeded(call, 0, 8, |input, random| collect(input, None, |_| random.gaussian()))
     })

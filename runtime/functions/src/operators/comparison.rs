@@ -4,7 +4,8 @@ use firesteel_binding::coercion::{comparison_type, same_structure};
 use firesteel_binding::{Call, Naming, Operand, Term};
 use firesteel_diagnostic::Result;
 use firesteel_expr::CompareOp;
-use firesteel_types::DataType;
+use firesteel_scalars::decimal::{self, Rounding};
+use firesteel_types::{DataType, Value};
 
 use crate::Function;
 
@@ -68,8 +69,30 @@ pub(super) const FUNCTIONS: &[Function] = &[
         .example("isnotnull('')", "true"),
 ];
 
-fn compare(call: &Call<'_>, op: CompareOp) -> Result<Term> {
+fn compare(call: &mut Call<'_>, op: CompareOp) -> Result<Term> {
+    for (position, op) in [(1, op), (0, op.flipped())] {
+        if call.args[1 - position].data_type().is_integral()
+            && let Some(bound) = integer_bound(&call.args[position], op)
+        {
+            call.args[position] = Operand::literal(Value::Int(bound), DataType::Long);
+        }
+    }
     comparison(call, op, &call.args[0], &call.args[1])
+}
+
+/// The integer that can stand for a decimal literal on the right of `op`, when an integer is on the left.
+fn integer_bound(operand: &Operand, op: CompareOp) -> Option<i64> {
+    let (Some(Value::Decimal(digits)), DataType::Decimal(of), true) =
+        (&operand.constant, operand.data_type(), operand.is_literal)
+    else {
+        return None;
+    };
+    let rounding = match op {
+        CompareOp::Greater | CompareOp::LessEq => Rounding::Floor,
+        CompareOp::GreaterEq | CompareOp::Less => Rounding::Ceiling,
+        _ => return None,
+    };
+    decimal::shift(*digits, -i64::from(of.scale), rounding)?.try_into().ok()
 }
 
 pub(crate) fn comparison(call: &Call<'_>, op: CompareOp, left: &Operand, right: &Operand) -> Result<Term> {

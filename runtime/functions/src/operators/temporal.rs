@@ -26,7 +26,10 @@ pub(super) fn arithmetic(call: &mut Call<'_>, operator: Operator) -> Result<Opti
         return Ok(None);
     }
     let goes_second = match operator {
-        Operator::Add => (is_interval(&left) && !is_interval(&right)) || (!is_temporal(&left) && right.is_datetime()),
+        Operator::Add => {
+            (is_interval(&left) && !is_interval(&right) && right != DataType::Null)
+                || (!is_temporal(&left) && right.is_datetime())
+        }
         Operator::Multiply => !is_interval(&left),
         _ => false,
     };
@@ -68,13 +71,7 @@ fn add(call: &mut Call<'_>, sign: i32) -> Result<Option<Term>> {
         }
     };
     let logic = match (&left, &right) {
-        (_, _) if is_interval(&left) && (is_interval(&right) || right == Null) => add_intervals(call, sign)?,
-        (Null, _) if is_interval(&right) => {
-            if sign > 0 {
-                call.args.swap(0, 1);
-            }
-            add_intervals(call, sign)?
-        }
+        _ if [&left, &right].iter().all(|of| is_interval(of) || **of == Null) => add_intervals(call, sign)?,
         (Date, _) if right == DAYS => {
             name(call, "date_add($0, extractansiintervaldays($1))", "date_add($0, (- extractansiintervaldays($1)))");
             call.returns(Date);

@@ -21,6 +21,14 @@ pub(super) fn compile(pattern: &str, policy: ParserPolicy, parsing: bool) -> Res
         ParserPolicy::Legacy => legacy(),
         _ => tokens.as_ref().and_then(|tokens| modern_items(tokens, parsing)),
     };
+    let letters = tokens.iter().flatten().filter(|_| items.is_none() && policy != ParserPolicy::Legacy);
+    for token in letters {
+        if let Token::Letters(letter @ (b'Y' | b'W' | b'w' | b'u' | b'e' | b'c'), _) = token {
+            let message = format!("The date pattern '{pattern}' has the week-based letter {}.", char::from(*letter));
+            return Err(Error::new("INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_WEEK_BASED_PATTERN", message)
+                .with_help("Use `extract` for weeks, or set spark.sql.legacy.timeParserPolicy to LEGACY."));
+        }
+    }
     items.ok_or_else(|| match legacy() {
         Some(_) => Error::new(
             "INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_PATTERN_RECOGNITION",
