@@ -55,6 +55,14 @@ impl Engine {
 }
 
 impl Host for Engine {
+    fn runs(&self) -> bool {
+        true
+    }
+
+    fn claim(&self, files: &Files) -> Result<()> {
+        require_empty(&self.places.local_path(&files.path)?)
+    }
+
     fn open(&self, files: &Files, settings: &Settings) -> Result<Arc<dyn Table>> {
         Ok(Arc::new(FileTable::open(self.source(files)?, settings, &self.warnings)?))
     }
@@ -148,6 +156,14 @@ impl<'a> Rehearsal<'a> {
 }
 
 impl Host for Rehearsal<'_> {
+    fn runs(&self) -> bool {
+        false
+    }
+
+    fn claim(&self, _: &Files) -> Result<()> {
+        Ok(())
+    }
+
     /// Files whose columns are declared need not be there: an earlier job may be what writes them.
     fn open(&self, files: &Files, settings: &Settings) -> Result<Arc<dyn Table>> {
         let is_declared = files.fields.is_some();

@@ -7,6 +7,7 @@ pub mod ast;
 mod lexer;
 mod options;
 mod parser;
+mod print;
 mod script;
 mod substitute;
 mod token;
@@ -14,6 +15,7 @@ mod token;
 use firesteel_diagnostic::{Result, Span};
 pub use options::Options;
 pub use parser::{MAX_NESTING, Parameters};
+pub use print::{sql_name, sql_string};
 pub use script::{StatementText, split};
 pub use substitute::Variable;
 

@@ -13,11 +13,17 @@ use firesteel_vector::Batch;
 ///
 /// Queries are handed over as resolved: not yet rewritten or optimized.
 pub trait Host {
+    /// Whether it carries statements out.
+    fn runs(&self) -> bool;
+
     /// Reads no rows, other than to infer fields that were not declared.
     fn open(&self, files: &Files, settings: &Settings) -> Result<Arc<dyn Table>>;
 
     /// The rows of a query that a variable or a cache is to hold, or `None` from a host that runs nothing.
     fn collect(&self, query: Query, settings: &Settings) -> Result<Option<Vec<Batch>>>;
+
+    /// Checks that the folder of a new managed table holds no files.
+    fn claim(&self, files: &Files) -> Result<()>;
 
     /// Writes all of the rows or none. The query may read the files that it replaces.
     fn write(&self, write: Write, settings: &Settings) -> Result<()>;

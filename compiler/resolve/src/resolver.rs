@@ -61,6 +61,8 @@ pub(crate) struct Uses {
     pub relations: Vec<(QualifiedName, Version)>,
     /// Temporary views, temporary functions and variables.
     pub temporary_names: BTreeSet<Arc<str>>,
+    /// A function that is declared to read tables.
+    pub reads_data: bool,
 }
 
 impl<'a> Resolver<'a> {

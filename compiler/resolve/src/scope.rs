@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use firesteel_diagnostic::Result;
-use firesteel_grammar::ast::{Ident, span_of};
+use firesteel_grammar::ast::{Ident, Type, TypeKind, span_of};
 use firesteel_logical::{Column, ColumnSet, Expr, Named, Plan, Query};
 
 use crate::names::quoted;
@@ -31,15 +31,15 @@ pub(crate) struct Binding {
     pub hidden: bool,
     /// Its name was made from its expression.
     pub unnamed: bool,
-    /// The length of a `CHAR` column, to which the other side of a comparison is padded.
-    pub char_length: Option<u32>,
+    /// The type of a table's column as it was declared, if it holds `CHAR` or `VARCHAR`.
+    pub declared: Option<Arc<Type>>,
 }
 
 pub(crate) type Qualifier = Arc<[Arc<str>]>;
 
 impl From<Column> for Binding {
     fn from(column: Column) -> Self {
-        Self { column, qualifier: Qualifier::default(), hidden: false, unnamed: false, char_length: None }
+        Self { column, qualifier: Qualifier::default(), hidden: false, unnamed: false, declared: None }
     }
 }
 
@@ -50,6 +50,10 @@ impl Binding {
 
     pub fn expr(&self) -> Expr {
         Expr::column(&self.column)
+    }
+
+    pub fn char_length(&self) -> Option<u32> {
+        if let TypeKind::Char(length) = self.declared.as_ref()?.kind { Some(length) } else { None }
     }
 
     pub fn full_name(&self) -> String {

@@ -127,7 +127,8 @@ impl Parser<'_> {
         if is_never_table_alias(self.nth(usize::from(has_as))) || !has_as && !self.at_bare_table_alias() {
             return Ok(None);
         }
-        self.eat(AS);
+        // In `AS (a, b)`, the word `AS` is itself the alias.
+        self.position += usize::from(has_as);
         let name = self.ident()?;
         let columns = if self.at_ident_list() { self.ident_list()? } else { vec![] };
         Ok(Some(TableAlias { name, columns }))

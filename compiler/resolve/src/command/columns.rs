@@ -12,6 +12,13 @@ use firesteel_types::{DataType, Field, Value};
 use crate::resolver::{Resolver, refuse};
 use crate::types::{data_type, has_length};
 
+pub(super) fn refuse_collation(name: Option<&ast::Ident>) -> Result<()> {
+    match name.filter(|name| !name.is("UTF8_BINARY")) {
+        Some(name) => Err(Error::not_implemented("DEFAULT COLLATION").at(name.span)),
+        None => Ok(()),
+    }
+}
+
 impl Resolver<'_> {
     pub(super) fn declared_column(&mut self, written: &ast::ColumnDefinition) -> Result<Column> {
         let name = &written.name[written.name.len() - 1];

@@ -2,7 +2,7 @@
 
 use firesteel_diagnostic::Span;
 use firesteel_diagnostic::{Error, Result};
-use firesteel_grammar::ast;
+use firesteel_grammar::ast::{self, ResourceKind};
 use firesteel_logical::Query;
 use firesteel_scalars::Zone;
 use firesteel_types::{DataType, Settings, Value};
@@ -20,6 +20,14 @@ const DEFAULTS: [(&str, &str); 6] = [
     ("spark.sql.sources.partitionOverwriteMode", "STATIC"),
     ("spark.sql.storeAssignmentPolicy", "ANSI"),
 ];
+
+fn resource_key(kind: ResourceKind) -> &'static str {
+    match kind {
+        ResourceKind::Jar => "spark.jars",
+        ResourceKind::File => "spark.files",
+        ResourceKind::Archive => "spark.archives",
+    }
+}
 
 impl Session<'_> {
     pub(super) fn show_settings(&self, key: Option<&str>) -> Query {
@@ -49,6 +57,20 @@ impl Session<'_> {
         }
         *self.settings = changed;
         Ok(())
+    }
+
+    pub(super) fn add_resources(&mut self, kind: ResourceKind, paths: &[String]) {
+        let mut all = self.resources(kind);
+        all.extend(paths.iter().filter(|path| !all.contains(path)).cloned().collect::<Vec<_>>());
+        self.settings.set(resource_key(kind), all.join(","));
+    }
+
+    pub(super) fn list_resources(&self, kind: ResourceKind) -> Query {
+        listing(["Results"], self.resources(kind).iter().map(|path| [text(path)]))
+    }
+
+    fn resources(&self, kind: ResourceKind) -> Vec<String> {
+        self.settings.get(resource_key(kind)).unwrap_or_default().split_terminator(',').map(String::from).collect()
     }
 
     pub(super) fn set_time_zone(&mut self, zone: Option<&ast::Expr>) -> Result<()> {

@@ -19,9 +19,7 @@ impl Session<'_> {
             ViewBody::Query { columns, binding, query } => resolver.view(name, columns, *binding, query)?,
             ViewBody::Files { columns } => resolver.view_of_files(name, columns, &written.clauses)?,
         };
-        if written.clauses.collation.as_ref().is_some_and(|name| !name.is("UTF8_BINARY")) {
-            return Err(Error::not_implemented("DEFAULT COLLATION"));
-        }
+        super::columns::refuse_collation(written.clauses.collation.as_ref())?;
         (view.comment, view.properties) =
             (written.clauses.comment.clone(), resolver.properties(&written.clauses.properties)?);
         let class = match (self.catalog.relation(&view.name), written.mode) {
@@ -94,8 +92,7 @@ impl Resolver<'_> {
         }
         let mut columns: Vec<Column> = given.iter().map(|given| given.column.field().into()).collect();
         for (column, given) in columns.iter_mut().zip(&given) {
-            column.declared =
-                given.char_length.map(|length| ast::Type { kind: ast::TypeKind::Char(length), span: query.span });
+            column.declared = given.declared.as_deref().cloned();
         }
         for (column, named) in columns.iter_mut().zip(named) {
             (column.field.name, column.comment) = (named.name.text.clone(), named.comment.clone());

@@ -1,7 +1,7 @@
 //! Function calls: finding the function, and calls of scalar and higher-order ones.
 
 use firesteel_aggregates::{aggregate_names, is_aggregate};
-use firesteel_catalog::{Function, FunctionKind};
+use firesteel_catalog::{Function, FunctionKind, SESSION_CATALOG};
 use firesteel_diagnostic::{Error, Result, Span};
 use firesteel_functions::{Argument, bind_higher_order, function_names, is_function};
 use firesteel_grammar::ast::{self, ExprKind, Ident, span_of};
@@ -47,6 +47,9 @@ impl Resolver<'_> {
             }
             "current_database" | "current_schema" if call.arguments.is_empty() => {
                 Ok(Typed::new(self.string(self.catalog.current_database()).expr, "current_schema()"))
+            }
+            "current_catalog" if call.arguments.is_empty() => {
+                Ok(Typed::new(self.string(SESSION_CATALOG).expr, "current_catalog()"))
             }
             builtin if is_function(builtin) => {
                 refuse_aggregate_syntax(builtin, call)?;

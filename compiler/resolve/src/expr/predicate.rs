@@ -113,7 +113,7 @@ impl Resolver<'_> {
     /// padded to the longest of them.
     pub(super) fn pad_chars(&self, operands: &mut [Typed]) -> Result<()> {
         let declared =
-            |operand: &Typed| if let Label::Input(binding) = &operand.label { binding.char_length } else { None };
+            |operand: &Typed| if let Label::Input(binding) = &operand.label { binding.char_length() } else { None };
         if !operands.iter().any(|operand| declared(operand).is_some()) {
             return Ok(());
         }

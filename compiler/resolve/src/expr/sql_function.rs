@@ -60,6 +60,7 @@ impl Resolver<'_> {
         written: &[ast::Argument],
     ) -> Result<Vec<Typed>> {
         let parameters = &function.parameters;
+        self.uses.reads_data |= function.reads_data;
         let positional = written.iter().take_while(|argument| argument.name.is_none()).count();
         let mut given: Vec<_> = self.arguments(&written[..positional])?.operands.into_iter().map(Some).collect();
         let wrong_count = |count| {

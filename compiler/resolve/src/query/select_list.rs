@@ -49,10 +49,10 @@ impl SelectList {
         let (binding, is_computed) = match typed.label {
             Label::Input(input) if alias.is_none() => (Binding { hidden: false, ..input }, false),
             label => {
-                let char_length = if let Label::Input(input) = label { input.char_length } else { None };
+                let declared = if let Label::Input(input) = label { input.declared } else { None };
                 let column = Column::new(name, typed.expr.data_type.clone(), typed.expr.nullable);
                 self.pending.insert(column.id, self.items.len());
-                (Binding { unnamed, char_length, ..column.into() }, true)
+                (Binding { unnamed, declared, ..column.into() }, true)
             }
         };
         self.items.push(Item { binding, expr: typed.expr, is_computed, is_generated: false });

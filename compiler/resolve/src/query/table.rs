@@ -45,9 +45,7 @@ impl Resolver<'_> {
         rows.plan.span = span;
         rows.scope.qualify(relation.name.parts().into());
         for (binding, column) in rows.scope.bindings.iter_mut().zip(&relation.columns) {
-            if let Some(ast::Type { kind: TypeKind::Char(length), .. }) = column.declared {
-                binding.char_length = Some(length);
-            }
+            binding.declared = column.declared.clone().map(Arc::new);
         }
         Ok(rows)
     }
