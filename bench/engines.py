@@ -4,6 +4,7 @@ import json
 import os
 import select
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 from typing import Any, Self
@@ -22,24 +23,28 @@ class Engine:
         self.name, self.command, self.setup, self.timeout = name, command, setup, timeout
         self.process: subprocess.Popen[bytes] | None = None
         self.version = ""
+        self.folder = tempfile.TemporaryDirectory()
 
     @classmethod
     def firesteel(cls, binary: Path, data: Path, threads: int, timeout: float) -> Self:
         views = [
-            f"CREATE TEMPORARY VIEW {path.stem} USING parquet OPTIONS (path {json.dumps(str(path))})"
+            f"CREATE TEMPORARY VIEW {path.stem} USING parquet OPTIONS (path {json.dumps(str(path.resolve()))})"
             for path in data.glob("*.parquet")
         ]
-        return cls("firesteel", [binary, "shell", "--json", "--threads", str(threads)], views, timeout)
+        return cls("firesteel", [binary.resolve(), "shell", "--json", "--threads", str(threads)], views, timeout)
 
     @classmethod
     def peer(cls, name: str, environment: Path, data: Path, threads: int, timeout: float) -> Self:
-        worker = Path(__file__).with_name("peer.py")
-        return cls(name, [environment / "bin" / "python", worker, name, data, str(threads)], [], timeout)
+        worker = Path(__file__).resolve().with_name("peer.py")
+        return cls(
+            name, [environment.absolute() / "bin" / "python", worker, name, data.resolve(), str(threads)], [], timeout
+        )
 
     def run(self, sql: str, with_rows: bool) -> tuple[float, Rows]:
         """A peer times itself up to its rows in Arrow form. Firesteel's time also has its rows printed and piped."""
         if self.process is None:
-            self.process = subprocess.Popen(self.command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
+            pipe = subprocess.PIPE
+            self.process = subprocess.Popen(self.command, cwd=self.folder.name, stdin=pipe, stdout=pipe, bufsize=0)
             for statement in self.setup:
                 self.ask({"sql": statement})
         milliseconds, reply = self.ask({"sql": sql, "with_rows": with_rows})

@@ -47,15 +47,43 @@ def start_datafusion(tables: list[Path], threads: int) -> Run:
     return lambda sql: context.sql(sql).to_arrow_table()
 
 
+def start_pyspark(tables: list[Path], threads: int) -> Run:
+    from pyspark.sql import SparkSession
+
+    settings = {
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.memory": "4g",
+        "spark.sql.shuffle.partitions": str(threads),
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+    }
+    spark = SparkSession.builder.master(f"local[{threads}]").config(map=settings).enableHiveSupport().getOrCreate()
+    spark.sparkContext.setLogLevel("OFF")
+    for path in tables:
+        spark.read.parquet(str(path)).createTempView(path.stem)
+    return lambda sql: spark.sql(sql).collect()
+
+
 def as_text(result: Any) -> list[list[str]]:
+    return [["NULL" if value is None else str(value) for value in row] for row in rows_of(result)]
+
+
+def rows_of(result: Any) -> Any:
+    if isinstance(result, list):
+        return result
     columns = result.get_columns() if hasattr(result, "get_columns") else result.columns
     values = (column.to_list() if hasattr(column, "to_list") else column.to_pylist() for column in columns)
-    return [["NULL" if value is None else str(value) for value in row] for row in zip(*values, strict=True)]
+    return zip(*values, strict=True)
 
 
 def main() -> None:
     name, data, threads = sys.argv[1:]
-    start = {"duckdb": start_duckdb, "polars": start_polars, "datafusion": start_datafusion}[name]
+    start = {"duckdb": start_duckdb, "polars": start_polars, "datafusion": start_datafusion, "pyspark": start_pyspark}[
+        name
+    ]
+    # A JVM inherits standard output, so replies go to a private copy of it.
+    replies = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
     run = start(list(Path(data).glob("*.parquet")), int(threads))
     release = version(name)
     for line in sys.stdin:
@@ -63,12 +91,12 @@ def main() -> None:
         reply: dict[str, Any]
         try:
             began = time.perf_counter()
-            result = run(request["sql"].replace("`", '"'))
+            result = run(request["sql"] if name == "pyspark" else request["sql"].replace("`", '"'))
             reply = {"milliseconds": (time.perf_counter() - began) * 1000, "version": release}
-            reply["rows"] = as_text(result) if request["with_rows"] else []
+            reply["rows"] = as_text(result) if request.get("with_rows") else []
         except Exception as error:
             reply = {"error": {"message": str(error) or type(error).__name__}}
-        print(json.dumps(reply), flush=True)
+        print(json.dumps(reply), file=replies, flush=True)
 
 
 if __name__ == "__main__":

@@ -52,11 +52,11 @@ def build() -> Path:
     return Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "release" / "firesteel"
 
 
-def install_peers() -> Path:
+def install_peers(peers: list[str]) -> Path:
     folder = HOME / "venv"
     if not (folder / "bin" / "pip").exists():
         venv.create(folder, with_pip=True)
-    packages = [*PEERS, "pyarrow", "tpcgen-cli"]
+    packages = [*peers, "pyarrow", "tpcgen-cli"]
     subprocess.run([folder / "bin" / "pip", "install", "--quiet", "--upgrade", *packages], check=True)
     return folder
 
@@ -117,27 +117,19 @@ def print_summary(engines: list[Engine], table: list[dict[str, Result]]) -> None
             print(f"{label:18} {theirs:7.1f} ms, firesteel {ours:7.1f} ms: {theirs / ours:.2f}x ({len(both)} queries)")
 
 
-def main() -> int:
-    arguments = parse_arguments()
-    binary = arguments.firesteel or build()
-    environment = arguments.venv or install_peers()
-    data = arguments.data or make_data(environment, arguments.suite, arguments.scale)
-    suite = queries.from_folder(arguments.queries) if arguments.queries else queries.tpch(float(arguments.scale))
-    engines = [Engine.firesteel(binary, data, arguments.threads, arguments.timeout)]
-    engines += [Engine.peer(name, environment, data, arguments.threads, arguments.timeout) for name in arguments.peers]
-
-    print(f"{data}, {arguments.threads} threads, median of {arguments.runs} runs in ms")
-    print(f"{'':6}" + "".join(f"{engine.name:>12}" for engine in engines))
+def run_suite(engines: list[Engine], suite: dict[str, str], runs: int) -> int:
+    """Prints the table of times. Returns the exit status."""
+    width = max(map(len, suite), default=0)
+    print(f"Median of {runs} runs, in ms")
+    print(" " * width + "".join(f"{engine.name:>12}" for engine in engines))
     table, unconfirmed = [], []
     for name, sql in suite.items():
-        if arguments.only and name not in arguments.only:
-            continue
-        results = race(engines, sql, arguments.runs)
+        results = race(engines, sql, runs)
         if not check_answers(results):
             unconfirmed.append(name)
         cells = ("-" if result.milliseconds is None else f"{result.milliseconds:.1f}" for result in results.values())
         notes = "; ".join(result.note for result in results.values() if result.note)
-        print(f"{name:6}" + "".join(f"{cell:>12}" for cell in cells) + f"  {notes}".rstrip(), flush=True)
+        print(name.ljust(width) + "".join(f"{cell:>12}" for cell in cells) + f"  {notes}".rstrip(), flush=True)
         table.append(results)
     print_summary(engines, table)
     for engine in engines:
@@ -145,6 +137,20 @@ def main() -> int:
     if unconfirmed:
         print(f"Firesteel failed, or no peer gave its rows: {' '.join(unconfirmed)}")
     return 1 if unconfirmed else 0
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    binary = arguments.firesteel or build()
+    environment = arguments.venv or install_peers(PEERS)
+    data = arguments.data or make_data(environment, arguments.suite, arguments.scale)
+    suite = queries.from_folder(arguments.queries) if arguments.queries else queries.tpch(float(arguments.scale))
+    engines = [Engine.firesteel(binary, data, arguments.threads, arguments.timeout)]
+    engines += [Engine.peer(name, environment, data, arguments.threads, arguments.timeout) for name in arguments.peers]
+
+    print(f"{data}, {arguments.threads} threads")
+    chosen = {name: sql for name, sql in suite.items() if not arguments.only or name in arguments.only}
+    return run_suite(engines, chosen, arguments.runs)
 
 
 if __name__ == "__main__":

@@ -42,7 +42,11 @@ impl Session {
     /// Compiles each script as a session of its own would, except that it also sees the tables and views which the
     /// others create. No file is written, and this session does not change.
     pub fn check(&self, scripts: &[Script]) -> Vec<Finding> {
-        let mut shared = self.state().overlay();
+        let alone = match self.overlay() {
+            Ok(state) => state,
+            Err(error) => return vec![Finding { severity: Severity::Error, error }],
+        };
+        let mut shared = alone.overlay();
         let mut checked: Vec<(Vec<Finding>, Created)> = scripts.iter().map(|_| Default::default()).collect();
         let errors =
             |findings: &[Finding]| findings.iter().filter(|finding| finding.severity == Severity::Error).count();
@@ -52,7 +56,7 @@ impl Session {
         let mut errors_before = usize::MAX;
         for round in 0..=scripts.len() {
             for &index in &pending {
-                let mut state = if round == 0 { self.state().overlay() } else { shared.overlay() };
+                let mut state = if round == 0 { alone.overlay() } else { shared.overlay() };
                 checked[index].1.withdraw(&mut state.catalog);
                 let before = state.catalog.overlay();
                 let (findings, after) = Checker::new(&self.engine, state, false).check(&scripts[index]);

@@ -14,6 +14,7 @@ use firesteel_vector::interchange::{import, sql_type};
 use firesteel_vector::{Batch, array_of_values};
 
 use crate::engine::guarded;
+use crate::rows::Listing;
 use crate::{Rows, Session, Stage};
 
 /// What Spark's `show()` prints unless told otherwise.
@@ -23,11 +24,12 @@ const SHOWN_CHARACTERS: usize = 20;
 /// Lazy, as in Spark: each action reads the files as they are then.
 #[derive(Clone)]
 pub struct DataFrame {
-    session: Session,
-    query: Query,
-    settings: Settings,
+    pub(crate) session: Session,
+    pub(crate) query: Query,
+    pub(crate) settings: Settings,
+    pub(crate) listing: Listing,
     /// The texts that the query's spans point into.
-    sources: Vec<Arc<Source>>,
+    pub(crate) sources: Vec<Arc<Source>>,
 }
 
 impl Session {
@@ -131,7 +133,13 @@ fn fits(value: &Value, data_type: &DataType, nullable: bool) -> bool {
 
 impl DataFrame {
     pub(crate) fn new(session: &Session, query: Query, sources: Vec<Arc<Source>>) -> Self {
-        Self { session: session.clone(), query, settings: session.state().settings.clone(), sources }
+        Self {
+            session: session.clone(),
+            query,
+            settings: session.state().settings.clone(),
+            listing: Listing::Plain,
+            sources,
+        }
     }
 
     pub fn fields(&self) -> Fields {
@@ -204,6 +212,7 @@ impl DataFrame {
         Ok(Rows {
             fields: self.fields(),
             batches,
+            listing: self.listing,
             zone: Zone::of_session(&self.settings)?,
             settings: self.settings.clone(),
         })

@@ -8,7 +8,7 @@ use firesteel_resolve::{Outcome, apply};
 use firesteel_types::Settings;
 
 use crate::engine::{Engine, guarded};
-use crate::host::{Planned, Rehearsal};
+use crate::rehearsal::{Planned, Rehearsal};
 use crate::script::apply_setting;
 use crate::session::State;
 use crate::variables::parse;
@@ -35,7 +35,7 @@ impl Stage {
 impl Session {
     /// The plans of each statement at the given stages. No file is written, and the session does not change.
     pub fn explain(&self, script: &Script, stages: &[Stage]) -> Result<String> {
-        let mut state = self.state().overlay();
+        let mut state = self.overlay()?;
         script.apply_dialect(&mut state.settings);
         let (statements, mut parts) = (script.statements(), Vec::new());
         for text in &statements {
@@ -54,9 +54,9 @@ impl Session {
         Ok(parts.join("\n"))
     }
 
-    /// A session that has what `script` would define, for checking and explaining others. No file is written.
+    /// A session that has what `script` would define, for checking and explaining others. No file is written, and it runs nothing.
     pub fn after(&self, script: &Script) -> Result<Self> {
-        let mut state = self.state().overlay();
+        let mut state = self.overlay()?;
         for text in script.statements() {
             guarded(|| self.engine.rehearse(&parse(&text, &state.settings)?, &mut state))
                 .map_err(|error| error.at(text.span()))?;
@@ -71,7 +71,7 @@ impl Session {
             ExplainMode::Cost => &Stage::ALL[2..],
             ExplainMode::Simple | ExplainMode::Formatted | ExplainMode::Codegen => &[Stage::Physical],
         };
-        let mut state = self.state().overlay();
+        let mut state = self.overlay()?;
         guarded(|| self.engine.explain(statement, stages, &mut state))
     }
 }
@@ -93,7 +93,7 @@ impl Engine {
     fn explain(&self, statement: &Statement, stages: &[Stage], state: &mut State) -> Result<String> {
         let mut text = String::new();
         if stages.contains(&Stage::Parsed) {
-            text += &format!("== Parsed ==\n{}\n", statement.span.locate().as_ref().map_or("", |place| place.text()));
+            text += &format!("== Parsed ==\n{statement:#}\n");
         }
         if stages == [Stage::Parsed] {
             // Only a setting can change how what follows is parsed.

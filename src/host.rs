@@ -1,24 +1,24 @@
-//! The effects of statements on files: carried out when a script runs, and only noted when it is checked or explained.
+//! The effects of statements on files.
 
 use std::cell::RefCell;
-use std::io::ErrorKind;
+use std::io;
 use std::path::Path;
 use std::sync::Arc;
-use std::{fs, io};
 
 use firesteel_catalog::Files;
 use firesteel_diagnostic::{Error, Result};
-use firesteel_formats::{FileSource, FileTable, FileWrite, Format, Funnel, Replace, WriteTarget};
+use firesteel_formats::{FileSource, FileTable, FileWrite, Format, Funnel, Replace, WriteTarget, holds_data};
 use firesteel_logical::Query;
 use firesteel_physical::Table;
 use firesteel_resolve::{Host, PartitionValue, Write, WriteMode};
 use firesteel_types::{Fields, Settings};
 use firesteel_vector::Batch;
+use firesteel_warehouse::Transaction;
 
 use crate::engine::Engine;
 
 impl Engine {
-    fn source(&self, files: &Files) -> Result<FileSource> {
+    pub(crate) fn source(&self, files: &Files) -> Result<FileSource> {
         Ok(FileSource {
             format: Format::named(&files.format)?,
             paths: vec![self.places.local_path(&files.path)?],
@@ -54,26 +54,33 @@ impl Engine {
     }
 }
 
-impl Host for Engine {
+/// The host of one statement that runs.
+pub(crate) struct Running<'a> {
+    pub engine: &'a Engine,
+    pub transaction: RefCell<Transaction>,
+}
+
+impl Host for Running<'_> {
     fn runs(&self) -> bool {
         true
     }
 
     fn claim(&self, files: &Files) -> Result<()> {
-        require_empty(&self.places.local_path(&files.path)?)
+        require_empty(&self.engine.places.local_path(&files.path)?)
     }
 
     fn open(&self, files: &Files, settings: &Settings) -> Result<Arc<dyn Table>> {
-        Ok(Arc::new(FileTable::open(self.source(files)?, settings, &self.warnings)?))
+        Ok(Arc::new(FileTable::open(self.engine.source(files)?, settings, &self.engine.warnings)?))
     }
 
     fn collect(&self, query: Query, settings: &Settings) -> Result<Option<Vec<Batch>>> {
-        self.collect(query, settings).map(Some)
+        self.engine.collect(query, settings).map(Some)
     }
 
     fn write(&self, Write { files, query, mode, file_count, .. }: Write, settings: &Settings) -> Result<()> {
-        let plan = self.compile(query, settings)?;
-        let target = self.target(&files, settings)?;
+        let plan = self.engine.compile(query, settings)?;
+        let target = self.engine.target(&files, settings)?;
+        let is_new_table = mode == WriteMode::Create;
         let replace = match mode {
             WriteMode::Create => require_empty(&target.folder).map(|()| Replace::Nothing)?,
             WriteMode::Append => Replace::Nothing,
@@ -81,45 +88,47 @@ impl Host for Engine {
             WriteMode::OverwriteProduced => Replace::Written,
         };
         if !matches!(replace, Replace::Nothing) {
-            self.places.check_expendable(&target.folder)?;
+            self.engine.places.check_expendable(&target.folder)?;
         }
+        let folder = target.folder.clone();
         let write = FileWrite::new(target, settings)?;
         match file_count.map(|count| Funnel::new(&write, count)) {
-            Some(funnel) => self.runtime.write(&plan, &funnel).and_then(|()| funnel.close())?,
-            None => self.runtime.write(&plan, &write)?,
+            Some(funnel) => self.engine.runtime.write(&plan, &funnel).and_then(|()| funnel.close())?,
+            None => self.engine.runtime.write(&plan, &write)?,
+        }
+        if is_new_table {
+            self.transaction.borrow_mut().will_fill(&folder, write.id()).map_err(cannot_change(&folder))?;
         }
         write.commit(&replace)
     }
 
     fn remove(&self, files: &Files, partition: &[PartitionValue]) -> Result<()> {
-        let folder = self.places.local_path(&files.path)?;
+        let folder = self.engine.places.local_path(&files.path)?;
         if !folder.exists() {
             return Ok(());
         }
-        self.places.check_expendable(&folder)?;
+        self.engine.places.check_expendable(&folder)?;
         if partition.is_empty() {
-            return fs::remove_dir_all(&folder).map_err(cannot_change(&folder));
+            return self.transaction.borrow_mut().remove(&folder).map_err(cannot_change(&folder));
         }
         let settings = Settings::default();
-        FileWrite::new(self.target(files, &settings)?, &settings)?.commit(&Replace::Matching(partition.to_vec()))
+        FileWrite::new(self.engine.target(files, &settings)?, &settings)?.commit(&Replace::Matching(partition.to_vec()))
     }
 
     fn rename(&self, files: &Files, new_path: &str) -> Result<()> {
-        let (old, new) = (self.places.local_path(&files.path)?, self.places.local_path(new_path)?);
+        let (old, new) = (self.engine.places.local_path(&files.path)?, self.engine.places.local_path(new_path)?);
         require_empty(&new)?;
         if !old.exists() {
             return Ok(());
         }
-        self.places.check_expendable(&old)?;
-        fs::create_dir_all(&new).and_then(|()| fs::rename(&old, &new)).map_err(cannot_change(&old))
+        self.engine.places.check_expendable(&old)?;
+        self.transaction.borrow_mut().rename(&old, &new).map_err(cannot_change(&old))
     }
 }
 
 fn require_empty(folder: &Path) -> Result<()> {
-    let is_staging = |entry: fs::DirEntry| entry.file_name().as_encoded_bytes().starts_with(b"_firesteel_staging");
-    match fs::read_dir(folder).map(|entries| entries.flatten().all(is_staging)) {
-        Ok(true) => Ok(()),
-        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(()),
+    match holds_data(folder) {
+        Ok(false) => Ok(()),
         _ => Err(Error::new(
             "LOCATION_ALREADY_EXISTS",
             format!("The new table's folder {} already holds files.", folder.display()),
@@ -130,81 +139,4 @@ fn require_empty(folder: &Path) -> Result<()> {
 
 fn cannot_change(folder: &Path) -> impl Fn(io::Error) -> Error {
     move |cause| Error::new("TASK_WRITE_FAILED", format!("Cannot change {}: {cause}.", folder.display()))
-}
-
-/// A host that reads no rows and changes no file.
-pub(crate) struct Rehearsal<'a> {
-    engine: &'a Engine,
-    queries: RefCell<Vec<Planned>>,
-}
-
-/// A query that a statement would run.
-pub(crate) struct Planned {
-    /// What becomes of its rows, unless they are the statement's result.
-    pub purpose: Option<String>,
-    pub query: Query,
-}
-
-impl<'a> Rehearsal<'a> {
-    pub(crate) fn new(engine: &'a Engine) -> Self {
-        Self { engine, queries: RefCell::default() }
-    }
-
-    pub(crate) fn into_queries(self) -> Vec<Planned> {
-        self.queries.into_inner()
-    }
-}
-
-impl Host for Rehearsal<'_> {
-    fn runs(&self) -> bool {
-        false
-    }
-
-    fn claim(&self, _: &Files) -> Result<()> {
-        Ok(())
-    }
-
-    /// Files whose columns are declared need not be there: an earlier job may be what writes them.
-    fn open(&self, files: &Files, settings: &Settings) -> Result<Arc<dyn Table>> {
-        let is_declared = files.fields.is_some();
-        let is_remote = is_declared && self.engine.places.local_path(&files.path).is_err();
-        let source = self
-            .engine
-            .source(&Files { path: if is_remote { ".".into() } else { files.path.clone() }, ..files.clone() })?;
-        let paths = if is_remote { Vec::new() } else { source.paths };
-        let source = FileSource { paths, may_be_missing: source.may_be_missing || is_declared, ..source };
-        Ok(Arc::new(FileTable::open(source, settings, &self.engine.warnings)?))
-    }
-
-    fn collect(&self, query: Query, _: &Settings) -> Result<Option<Vec<Batch>>> {
-        self.queries.borrow_mut().push(Planned { purpose: Some("Keep in memory".into()), query });
-        Ok(None)
-    }
-
-    fn write(&self, Write { target, files, query, mode, .. }: Write, _: &Settings) -> Result<()> {
-        let fields = query.fields();
-        Format::named(&files.format)?.check(&fields[..fields.len().saturating_sub(files.partition_columns.len())])?;
-        let purpose = match mode {
-            WriteMode::Create => format!("Create {target}"),
-            WriteMode::Append => format!("Append to {target}"),
-            WriteMode::OverwriteProduced => format!("Overwrite the produced partitions of {target}"),
-            WriteMode::Overwrite(partition) => {
-                let values =
-                    partition.iter().map(|(column, value)| format!(" {column}={}", value.as_deref().unwrap_or("NULL")));
-                format!("Overwrite {target}{}", values.collect::<String>())
-            }
-        };
-        self.queries
-            .borrow_mut()
-            .push(Planned { purpose: Some(format!("{purpose} [{} {}]", files.format, files.path)), query });
-        Ok(())
-    }
-
-    fn remove(&self, _: &Files, _: &[PartitionValue]) -> Result<()> {
-        Ok(())
-    }
-
-    fn rename(&self, _: &Files, _: &str) -> Result<()> {
-        Ok(())
-    }
 }

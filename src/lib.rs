@@ -18,6 +18,7 @@ mod engine;
 mod explain;
 mod host;
 mod places;
+mod rehearsal;
 mod render;
 mod rows;
 mod script;

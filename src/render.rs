@@ -8,6 +8,7 @@ use firesteel_vector::{Batch, Vector};
 use unicode_width::UnicodeWidthStr;
 
 use crate::Rows;
+use crate::rows::Listing;
 
 const MIN_COLUMN_WIDTH: usize = 3;
 
@@ -28,6 +29,9 @@ impl Rows {
     pub fn write(&self, format: OutputFormat, out: &mut dyn Write) -> io::Result<()> {
         match format {
             OutputFormat::Table => out.write_all(self.show(usize::MAX, Some(usize::MAX)).as_bytes()),
+            OutputFormat::Tsv if self.listing != Listing::Plain => {
+                self.texts().try_for_each(|row| writeln!(out, "{}", row.join("\t")))
+            }
             OutputFormat::Tsv => self.write_batches(out, |batch, text| self.delimited(batch, b'\t', |_, _| {}, text)),
             OutputFormat::Csv => {
                 let mut header = Vec::new();

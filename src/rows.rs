@@ -5,6 +5,7 @@ use std::sync::Arc;
 use arrow_array::{RecordBatch, RecordBatchOptions};
 use arrow_schema::Schema;
 use firesteel_functions::{TextStyle, TextWriter};
+use firesteel_grammar::ast::{Statement, StatementKind};
 use firesteel_scalars::Zone;
 use firesteel_types::{DataType, Fields, Settings, Value};
 use firesteel_vector::interchange::{arrow_field, export};
@@ -15,6 +16,27 @@ pub struct Rows {
     pub(crate) batches: Vec<Batch>,
     pub(crate) zone: Zone,
     pub(crate) settings: Settings,
+    pub(crate) listing: Listing,
+}
+
+/// `spark-sql` prints the results of some commands as Hive did.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Listing {
+    Plain,
+    /// Only the names of tables or views.
+    Names,
+    /// A table's columns, padded to line up.
+    Description,
+}
+
+impl Listing {
+    pub(crate) fn of(statement: &Statement, fields: &Fields) -> Self {
+        match (&statement.kind, &fields.iter().map(|field| &*field.name).collect::<Vec<_>>()[..]) {
+            (StatementKind::Show(_), ["namespace", _, "isTemporary"]) => Self::Names,
+            (StatementKind::Describe(_), ["col_name", "data_type", "comment"]) => Self::Description,
+            _ => Self::Plain,
+        }
+    }
 }
 
 impl Rows {
@@ -49,7 +71,13 @@ impl Rows {
 
     /// Each value as `spark-sql` prints it.
     pub fn texts(&self) -> impl Iterator<Item = Vec<String>> {
-        self.styled_texts(TextStyle::SparkSql)
+        self.styled_texts(TextStyle::SparkSql).map(|mut row| match self.listing {
+            Listing::Plain => row,
+            Listing::Names => vec![row.swap_remove(1)],
+            Listing::Description => {
+                row.iter().map(|text| format!("{:20}", if text == "NULL" { "" } else { text })).collect()
+            }
+        })
     }
 
     /// There is always a batch, so that an empty result still has its schema.

@@ -63,9 +63,12 @@ impl Script {
 
     /// Whether the last statement still lacks its semicolon.
     pub fn is_unfinished(&self) -> bool {
-        // A word put after a finished script starts another statement; after an unfinished one, it does not.
-        let continued = Source::new("", format!("{}\nword", self.source.text()));
-        split(&continued).len() == self.statements().len()
+        // Whatever is put after a finished script starts another statement. After an unfinished one, a word or a closing
+        // mark does not.
+        let count = self.statements().len();
+        ["word", "'", "\"", "`", "*/"]
+            .iter()
+            .any(|more| split(&Source::new("", format!("{}\n{more}", self.source.text()))).len() <= count)
     }
 
     pub(crate) fn statements(&self) -> Vec<StatementText<'_>> {

@@ -1,18 +1,24 @@
 //! Sessions: a catalog and settings, over an engine that sessions can share.
 
+use std::cell::RefCell;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use firesteel_catalog::Catalog;
-use firesteel_diagnostic::{Result, Source};
+use firesteel_diagnostic::{Error, Result, Source};
 use firesteel_exec::{Config, Runtime};
 use firesteel_grammar::StatementText;
+use firesteel_grammar::ast::{Statement, StatementKind};
 use firesteel_logical::{Plan, Query};
 use firesteel_resolve::{Outcome, apply};
 use firesteel_types::{DataType, Field, Settings};
 
+use firesteel_warehouse::Warehouse;
+
 use crate::engine::{Engine, guarded};
+use crate::host::Running;
 use crate::places::Places;
+use crate::rows::Listing;
 use crate::variables::parse;
 use crate::{DataFrame, Dialect};
 
@@ -28,12 +34,28 @@ pub struct Session {
 pub(crate) struct State {
     pub catalog: Catalog,
     pub settings: Settings,
+    /// Where the catalog lasts. `None` for an overlay.
+    warehouse: Option<Arc<Warehouse>>,
 }
 
 impl State {
     /// A copy whose changes no session sees.
     pub(crate) fn overlay(&self) -> Self {
-        Self { catalog: self.catalog.overlay(), settings: self.settings.clone() }
+        Self { catalog: self.catalog.overlay(), settings: self.settings.clone(), warehouse: None }
+    }
+
+    fn apply(&mut self, statement: &Statement, engine: &Engine) -> Result<Outcome> {
+        let Self { catalog, settings, warehouse } = self;
+        let warehouse = warehouse
+            .as_ref()
+            .ok_or_else(|| Error::new("READ_ONLY_SESSION", "This session only checks and explains."))?;
+        let host = Running { engine, transaction: RefCell::new(warehouse.begin(catalog)?) };
+        let outcome = guarded(|| apply(statement, catalog, settings, &host));
+        // A block that fails keeps what its earlier statements did.
+        if !matches!(statement.kind, StatementKind::Query(_)) {
+            warehouse.commit(host.transaction.into_inner(), catalog)?;
+        }
+        outcome
     }
 }
 
@@ -66,8 +88,12 @@ impl Session {
     /// Another session, which shares tables, global temporary views and threads with this one, but not temporary views,
     /// variables or later settings.
     pub fn new_session(&self) -> Self {
-        let state = State { catalog: self.state().catalog.new_session(), settings: self.initial_settings.clone() };
-        self.with_state(state)
+        let State { catalog, warehouse, .. } = &*self.state();
+        self.with_state(State {
+            catalog: catalog.new_session(),
+            settings: self.initial_settings.clone(),
+            warehouse: warehouse.clone(),
+        })
     }
 
     /// Takes one statement. As in Spark, a command is carried out now, and a query when its rows are asked for.
@@ -87,19 +113,31 @@ impl Session {
         Self { state: Arc::new(Mutex::new(state)), ..self.clone() }
     }
 
+    /// A copy of the session as it is now, whose changes nobody sees.
+    pub(crate) fn overlay(&self) -> Result<State> {
+        let state = &mut *self.state();
+        state.warehouse.as_ref().map_or(Ok(()), |warehouse| warehouse.refresh(&mut state.catalog))?;
+        Ok(state.overlay())
+    }
+
     pub(crate) fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// `None` for a command without a result.
     pub(crate) fn execute(&self, text: &StatementText<'_>, source: &Arc<Source>) -> Result<Option<DataFrame>> {
-        let outcome = guarded(|| {
-            let State { catalog, settings } = &mut *self.state();
-            apply(&parse(text, settings)?, catalog, settings, &*self.engine)
-        });
-        match outcome.map_err(|error| error.at(text.span()))? {
+        let (statement, outcome) = guarded(|| {
+            let state = &mut *self.state();
+            let statement = parse(text, &state.settings)?;
+            state.apply(&statement, &self.engine).map(|outcome| (statement, outcome))
+        })
+        .map_err(|error| error.at(text.span()))?;
+        match outcome {
             Outcome::Done => Ok(None),
-            Outcome::Query(query) => Ok(Some(DataFrame::new(self, query, vec![source.clone()]))),
+            Outcome::Query(query) => {
+                let listing = Listing::of(&statement, &query.fields());
+                Ok(Some(DataFrame { listing, ..DataFrame::new(self, query, vec![source.clone()]) }))
+            }
             Outcome::Explain { mode, statement } => {
                 let plan = self.explain_statement(&statement, mode)?;
                 self.create_data_frame([Field::new("plan", DataType::String, false)], [[plan]]).map(Some)
@@ -165,7 +203,11 @@ impl SessionBuilder {
         dialect.inspect(|dialect| dialect.apply(&mut settings));
         settings.keep_as_initial();
         let places = Places::new(mounts, &warehouse);
-        let state = State { catalog: Catalog::new(&warehouse.to_string_lossy()), settings: settings.clone() };
+        let state = State {
+            catalog: Catalog::new(&warehouse.to_string_lossy()),
+            settings: settings.clone(),
+            warehouse: Some(Arc::new(Warehouse::new(warehouse))),
+        };
         Session {
             engine: Arc::new(Engine {
                 runtime: Runtime::new(config),

@@ -93,7 +93,7 @@ impl Sandbox {
 
 /// Sorted, unless the statement orders them itself.
 fn lines(rows: &Rows, sql: &str) -> Vec<String> {
-    let mut lines: Vec<_> = rows.texts().map(|row| format!("   {}\n", row.join(" | "))).collect();
+    let mut lines: Vec<_> = rows.texts().map(|row| format!("   {}\n", row.join(" | ").replace('\0', "\\0"))).collect();
     let sql = sql.to_uppercase();
     let is_outermost = |at: usize| sql[..at].matches('(').count() == sql[..at].matches(')').count();
     if !sql.rfind("ORDER BY").is_some_and(is_outermost) {
@@ -105,7 +105,7 @@ fn lines(rows: &Rows, sql: &str) -> Vec<String> {
 /// A statement's printed form must parse to the same tree.
 fn check_printing(statement: &StatementText<'_>) {
     let Ok(tree) = statement.parse(Options::default(), &|name| Some(name.to_owned())) else { return };
-    let printed = Source::new("printed", statement.text().replace("${data}", "data").replace("${tmp}", "tmp"));
+    let printed = Source::new("printed", tree.to_string());
     let reparsed =
         firesteel_grammar::parse_statement(printed.text(), printed.span(0..0), Options::default(), &Default::default());
     assert!(

@@ -1,38 +1,8 @@
 //! The command line, as a process.
 
-use std::io::Write;
 use std::path::Path;
-use std::process::{Command, Stdio};
 
-struct Finished {
-    status: i32,
-    out: String,
-    err: String,
-}
-
-fn firesteel_with_input(folder: &Path, arguments: &[&str], input: &str) -> Finished {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_firesteel"));
-    command.current_dir(folder).args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = command.spawn().unwrap();
-    child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
-    let output = child.wait_with_output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    Finished { status: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
-}
-
-fn firesteel(folder: impl AsRef<Path>, arguments: &[&str]) -> Finished {
-    firesteel_with_input(folder.as_ref(), arguments, "")
-}
-
-fn folder_with(files: &[(&str, &str)]) -> tempfile::TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    for (name, text) in files {
-        let path = folder.path().join(name);
-        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-        std::fs::write(path, text).unwrap();
-    }
-    folder
-}
+use crate::process::{firesteel, firesteel_with_input, folder_with};
 
 #[test]
 fn the_examples_print_sparks_rows() {

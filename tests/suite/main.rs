@@ -4,3 +4,5 @@ mod cases;
 mod cli;
 mod functions;
 mod library;
+mod process;
+mod warehouse;

@@ -201,7 +201,10 @@ impl TextFormat for Csv {
                 let values = self.reader.read(&records, column, data_type, &mut misfits);
                 problems.extend(misfits.into_iter().map(|row| {
                     let value = records.field(row, column).map_or(&[][..], |(value, _)| value);
-                    Problem { row, cause: Cause::Misfit { column: (**name).into(), value, expected: data_type } }
+                    Problem {
+                        row,
+                        cause: Cause::Misfit { is_csv: true, column: (**name).into(), value, expected: data_type },
+                    }
                 }));
                 values
             };

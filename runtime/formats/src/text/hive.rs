@@ -45,7 +45,7 @@ impl TextFormat for HiveText {
                 let Field { name, data_type, .. } = &wanted.fields[column];
                 problems.push(Problem {
                     row,
-                    cause: Cause::Misfit { column: (**name).into(), value, expected: data_type },
+                    cause: Cause::Misfit { is_csv: false, column: (**name).into(), value, expected: data_type },
                 });
             };
             self.delimited.read(records, &wanted.fields, &wanted.columns, &mut report)

@@ -102,6 +102,7 @@ impl TextFormat for Json {
 fn problem(Misfit { row, mut path, text, expected }: Misfit<'_>) -> Problem<'_> {
     path.reverse();
     let cause = expected.map_or(Cause::NotJsonObject, |expected| Cause::Misfit {
+        is_csv: false,
         column: path.join(".").into(),
         value: text,
         expected,

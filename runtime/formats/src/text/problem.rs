@@ -15,9 +15,20 @@ pub(crate) struct Problem<'a> {
 }
 
 pub(crate) enum Cause<'a> {
-    Misfit { column: Cow<'a, str>, value: &'a [u8], expected: &'a DataType },
-    FieldCount { found: usize, expected: usize },
-    UnclosedQuote { is_multi_line: bool },
+    /// The options that can mend one are those of CSV if it `is_csv`.
+    Misfit {
+        is_csv: bool,
+        column: Cow<'a, str>,
+        value: &'a [u8],
+        expected: &'a DataType,
+    },
+    FieldCount {
+        found: usize,
+        expected: usize,
+    },
+    UnclosedQuote {
+        is_multi_line: bool,
+    },
     DoubledQuote,
     NotUtf8,
     NotJsonObject,
@@ -27,15 +38,16 @@ impl Problem<'_> {
     /// `is_by_default` says that no `mode` asked for this error.
     pub(super) fn error(&self, block: &Block<'_>, record: &[u8], is_by_default: bool) -> Error {
         let (what, remedy) = match &self.cause {
-            Cause::Misfit { column, value, expected } => (
+            Cause::Misfit { is_csv, column, value, expected } => (
                 format!("column `{column}` has the value {}, which is not a valid {}", quote(value), expected.sql()),
                 match expected {
-                    _ if value.eq_ignore_ascii_case(column.as_bytes()) => {
+                    _ if *is_csv && value.eq_ignore_ascii_case(column.as_bytes()) => {
                         "If this line names the columns, add the option header 'true'. "
                     }
                     DataType::Date => "The option dateFormat says how dates are written, such as 'dd/MM/yyyy'. ",
                     DataType::Timestamp => "The option timestampFormat says how timestamps are written. ",
                     DataType::TimestampNtz => "The option timestampNTZFormat says how timestamps are written. ",
+                    _ if !is_csv => "",
                     _ if value.trim_ascii() != *value => {
                         "The options ignoreLeadingWhiteSpace and ignoreTrailingWhiteSpace trim values. "
                     }

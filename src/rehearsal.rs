@@ -1,0 +1,92 @@
+//! Going through a statement without carrying it out, to check or explain it.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use firesteel_catalog::Files;
+use firesteel_diagnostic::Result;
+use firesteel_formats::{FileSource, FileTable, Format};
+use firesteel_logical::Query;
+use firesteel_physical::Table;
+use firesteel_resolve::{Host, PartitionValue, Write, WriteMode};
+use firesteel_types::Settings;
+use firesteel_vector::Batch;
+
+use crate::engine::Engine;
+
+/// A host that reads no rows and changes no file.
+pub(crate) struct Rehearsal<'a> {
+    engine: &'a Engine,
+    queries: RefCell<Vec<Planned>>,
+}
+
+/// A query that a statement would run.
+pub(crate) struct Planned {
+    /// What becomes of its rows, unless they are the statement's result.
+    pub purpose: Option<String>,
+    pub query: Query,
+}
+
+impl<'a> Rehearsal<'a> {
+    pub(crate) fn new(engine: &'a Engine) -> Self {
+        Self { engine, queries: RefCell::default() }
+    }
+
+    pub(crate) fn into_queries(self) -> Vec<Planned> {
+        self.queries.into_inner()
+    }
+}
+
+impl Host for Rehearsal<'_> {
+    fn runs(&self) -> bool {
+        false
+    }
+
+    fn claim(&self, _: &Files) -> Result<()> {
+        Ok(())
+    }
+
+    /// Files whose columns are declared need not be there: an earlier job may be what writes them.
+    fn open(&self, files: &Files, settings: &Settings) -> Result<Arc<dyn Table>> {
+        let is_declared = files.fields.is_some();
+        let is_remote = is_declared && self.engine.places.local_path(&files.path).is_err();
+        let source = self
+            .engine
+            .source(&Files { path: if is_remote { ".".into() } else { files.path.clone() }, ..files.clone() })?;
+        let paths = if is_remote { Vec::new() } else { source.paths };
+        let source = FileSource { paths, may_be_missing: source.may_be_missing || is_declared, ..source };
+        Ok(Arc::new(FileTable::open(source, settings, &self.engine.warnings)?))
+    }
+
+    fn collect(&self, query: Query, _: &Settings) -> Result<Option<Vec<Batch>>> {
+        self.queries.borrow_mut().push(Planned { purpose: Some("Keep in memory".into()), query });
+        Ok(None)
+    }
+
+    fn write(&self, Write { target, files, query, mode, .. }: Write, _: &Settings) -> Result<()> {
+        let fields = query.fields();
+        Format::named(&files.format)?.check(&fields[..fields.len().saturating_sub(files.partition_columns.len())])?;
+        let purpose = match mode {
+            WriteMode::Create => format!("Create {target}"),
+            WriteMode::Append => format!("Append to {target}"),
+            WriteMode::OverwriteProduced => format!("Overwrite the produced partitions of {target}"),
+            WriteMode::Overwrite(partition) => {
+                let values =
+                    partition.iter().map(|(column, value)| format!(" {column}={}", value.as_deref().unwrap_or("NULL")));
+                format!("Overwrite {target}{}", values.collect::<String>())
+            }
+        };
+        self.queries
+            .borrow_mut()
+            .push(Planned { purpose: Some(format!("{purpose} [{} {}]", files.format, files.path)), query });
+        Ok(())
+    }
+
+    fn remove(&self, _: &Files, _: &[PartitionValue]) -> Result<()> {
+        Ok(())
+    }
+
+    fn rename(&self, _: &Files, _: &str) -> Result<()> {
+        Ok(())
+    }
+}
