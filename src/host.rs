@@ -7,7 +7,11 @@ use std::sync::Arc;
 
 use firesteel_catalog::Files;
 use firesteel_diagnostic::{Error, Result};
-use firesteel_formats::{FileSource, FileTable, FileWrite, Format, Funnel, Replace, WriteTarget, holds_data};
+use firesteel_expr::{JavaCall, JavaFunction};
+use firesteel_functions::literal_sql;
+use firesteel_formats::{
+    FileSource, FileTable, FileWrite, Format, Funnel, Replace, WriteTarget, format_of_serde, holds_data,
+};
 use firesteel_logical::Query;
 use firesteel_physical::Table;
 use firesteel_resolve::{Host, PartitionValue, Write, WriteMode};
@@ -19,10 +23,15 @@ use crate::engine::Engine;
 
 impl Engine {
     pub(crate) fn source(&self, files: &Files) -> Result<FileSource> {
+        let options = files.options.iter().collect();
+        let (format, options) = match files.options.contains_key(Files::IS_HIVE) {
+            true => format_of_serde(&files.format, &options)?,
+            false => (Format::named(&files.format)?, options),
+        };
         Ok(FileSource {
-            format: Format::named(&files.format)?,
+            format,
             paths: vec![self.places.local_path(&files.path)?],
-            options: files.options.iter().collect(),
+            options,
             fields: files.fields.clone(),
             partition_columns: Some(files.partition_columns.len()).filter(|&count| count > 0 && files.fields.is_some()),
             may_be_missing: files.may_be_missing,
@@ -63,6 +72,13 @@ pub(crate) struct Running<'a> {
 impl Host for Running<'_> {
     fn runs(&self) -> bool {
         true
+    }
+
+    fn bind_java(&self, call: &JavaCall<'_>, settings: &Settings) -> Result<Option<JavaFunction>> {
+        let jars = settings.get("spark.jars").unwrap_or_default().split_terminator(',');
+        let jars = jars.map(|jar| self.engine.places.local_path(jar)).collect::<Result<Vec<_>>>()?;
+        let describe = |value: &_, data_type: &_| literal_sql(value, data_type, &Settings::default());
+        self.engine.jvm.bind(call, &jars, describe).map(Some)
     }
 
     fn claim(&self, files: &Files) -> Result<()> {

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use firesteel_catalog::Files;
 use firesteel_diagnostic::Result;
-use firesteel_formats::{FileSource, FileTable, Format};
+use firesteel_expr::{JavaCall, JavaFunction};
+use firesteel_formats::{FileSource, FileTable};
 use firesteel_logical::Query;
 use firesteel_physical::Table;
 use firesteel_resolve::{Host, PartitionValue, Write, WriteMode};
@@ -32,6 +33,18 @@ impl<'a> Rehearsal<'a> {
         Self { engine, queries: RefCell::default() }
     }
 
+    /// Files whose columns are declared need not be there: an earlier job may write them, or they may be far away.
+    fn source(&self, files: &Files) -> Result<FileSource> {
+        let is_declared = files.fields.is_some();
+        if is_declared && self.engine.places.local_path(&files.path).is_err() {
+            return Ok(FileSource {
+                paths: Vec::new(),
+                ..self.engine.source(&Files { path: ".".into(), ..files.clone() })?
+            });
+        }
+        Ok(FileSource { may_be_missing: files.may_be_missing || is_declared, ..self.engine.source(files)? })
+    }
+
     pub(crate) fn into_queries(self) -> Vec<Planned> {
         self.queries.into_inner()
     }
@@ -42,19 +55,20 @@ impl Host for Rehearsal<'_> {
         false
     }
 
+    fn bind_java(&self, call: &JavaCall<'_>, _: &Settings) -> Result<Option<JavaFunction>> {
+        if call.declared.is_none() {
+            let class = call.class;
+            self.engine.warnings.add(format!("{class} is not loaded here, so its type is unknown. RETURNS declares it."));
+        }
+        Ok(None)
+    }
+
     fn claim(&self, _: &Files) -> Result<()> {
         Ok(())
     }
 
-    /// Files whose columns are declared need not be there: an earlier job may be what writes them.
     fn open(&self, files: &Files, settings: &Settings) -> Result<Arc<dyn Table>> {
-        let is_declared = files.fields.is_some();
-        let is_remote = is_declared && self.engine.places.local_path(&files.path).is_err();
-        let source = self
-            .engine
-            .source(&Files { path: if is_remote { ".".into() } else { files.path.clone() }, ..files.clone() })?;
-        let paths = if is_remote { Vec::new() } else { source.paths };
-        let source = FileSource { paths, may_be_missing: source.may_be_missing || is_declared, ..source };
+        let source = self.source(files)?;
         Ok(Arc::new(FileTable::open(source, settings, &self.engine.warnings)?))
     }
 
@@ -65,7 +79,7 @@ impl Host for Rehearsal<'_> {
 
     fn write(&self, Write { target, files, query, mode, .. }: Write, _: &Settings) -> Result<()> {
         let fields = query.fields();
-        Format::named(&files.format)?.check(&fields[..fields.len().saturating_sub(files.partition_columns.len())])?;
+        self.source(&files)?.format.check(&fields[..fields.len().saturating_sub(files.partition_columns.len())])?;
         let purpose = match mode {
             WriteMode::Create => format!("Create {target}"),
             WriteMode::Append => format!("Append to {target}"),

@@ -6,56 +6,13 @@ is meant to differ has the comment `-- unlike Spark: why` above it.
 """
 
 import argparse
-import json
 import re
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
-from pyspark.sql import SparkSession
-
-ROOT = Path(__file__).resolve().parent.parent
-ZONE = "America/Los_Angeles"
-
-# The schema and the sorted lines of a result, or the class of an error.
-Answer = tuple[str, list[str]] | str
-
-
-def spark_session(warehouse: str) -> Any:
-    settings = {
-        "spark.driver.host": "127.0.0.1",
-        "spark.sql.session.timeZone": ZONE,
-        "spark.sql.shuffle.partitions": "2",
-        "spark.sql.warehouse.dir": warehouse,
-        "spark.ui.enabled": "false",
-        "spark.ui.showConsoleProgress": "false",
-    }
-    spark = SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
-    spark.sparkContext.setLogLevel("OFF")
-    return spark
-
-
-def ask_spark(spark: Any, sql: str) -> Answer:
-    try:
-        frame = spark.sql(sql)._jdf
-        printer = spark._jvm.org.apache.spark.sql.execution.HiveResult
-        text = printer.hiveResultString(frame.queryExecution().executedPlan())
-        return frame.schema().catalogString(), sorted(text.apply(line) for line in range(text.size()))
-    except Exception as error:
-        return getattr(error, "getCondition", lambda: None)() or ""
-
-
-def ask_firesteel(binary: Path, statements: list[str], folder: str) -> list[Answer]:
-    settings = [f"data={ROOT / 'tests' / 'data'}", f"tmp={folder}", f"spark.sql.session.timeZone={ZONE}"]
-    command = [str(binary.resolve()), "shell", "--json", *(f"--conf={setting}" for setting in settings)]
-    requests = "".join(json.dumps({"sql": sql}) + "\n" for sql in statements)
-    output = subprocess.run(command, input=requests, cwd=folder, capture_output=True, text=True, check=True).stdout
-    return [
-        reply["error"]["class"] if "error" in reply else (reply["schema"], sorted(map("\t".join, reply["rows"])))
-        for reply in map(json.loads, output.rstrip("\n").split("\n"))
-    ]
+from services.spark import ROOT, Answer, ask_firesteel, ask_spark, spark_session
 
 
 def agree(ours: Answer, theirs: Answer) -> bool:

@@ -11,7 +11,8 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from against_spark import ROOT, ZONE, Answer, agree, ask_firesteel, ask_spark, spark_session
+from against_spark import agree
+from services.spark import ROOT, ZONE, Answer, ask_firesteel, ask_spark, spark_session
 
 
 def pool(template: str, values: str) -> list[str]:

@@ -23,6 +23,8 @@ pub struct Files {
 
 impl Files {
     pub const HIVE_TEXT: &str = "textfile";
+    /// The option which says that Hive's SerDe for the format is meant, rather than Spark's data source.
+    pub const IS_HIVE: &str = "firesteel.serde";
 
     pub fn new(format: &str, path: impl Into<String>) -> Self {
         Self { format: format.to_lowercase(), path: path.into(), ..Self::default() }

@@ -127,7 +127,15 @@ impl Relation {
 
     /// Its files with their fields, if it has any.
     pub fn files(&self) -> Option<Files> {
-        self.table().map(|table| Files { fields: Some(self.fields()), ..table.files.clone() })
+        let Table { files, is_hive, .. } = self.table()?;
+        // Hive's SerDes read the table's properties as well as their own.
+        let of_table = self.properties.iter().map(|(key, value)| (key.to_lowercase(), value.clone()));
+        let of_table = of_table.chain([(Files::IS_HIVE.to_owned(), "true".to_owned())]).filter(|_| *is_hive);
+        Some(Files {
+            fields: Some(self.fields()),
+            options: of_table.chain(files.options.clone()).collect(),
+            ..files.clone()
+        })
     }
 }
 

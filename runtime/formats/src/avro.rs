@@ -5,17 +5,19 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow_array::RecordBatch;
+use arrow_array::cast::AsArray;
+use arrow_array::types::{TimestampMicrosecondType, TimestampMillisecondType};
+use arrow_array::{Array, ArrayRef, ListArray, MapArray, RecordBatch, StructArray};
 use arrow_avro::compression::CompressionCodec;
 use arrow_avro::reader::{Reader, ReaderBuilder, read_header_info};
 use arrow_avro::writer::format::AvroOcfFormat;
 use arrow_avro::writer::{AvroWriter, WriterBuilder};
-use arrow_schema::{Schema, SchemaRef};
+use arrow_schema::{DataType as Arrow, FieldRef, Schema, SchemaRef};
 use firesteel_diagnostic::{Error, Result};
 use firesteel_physical::{Emit, Flow, Morsels, ScanRequest};
 use firesteel_types::{DataType, Field, Fields};
-use firesteel_vector::interchange::{arrow_field, export, import, sql_type};
-use firesteel_vector::{Batch, Vector};
+use firesteel_vector::interchange::{export, import, sql_type};
+use firesteel_vector::{Batch, Vector, null_array};
 
 use crate::cannot_read;
 use crate::format::{FileScan, FormatReader};
@@ -125,10 +127,11 @@ pub(crate) struct AvroLayout {
     fields: Fields,
     schema: SchemaRef,
     codec: Option<CompressionCodec>,
+    in_milliseconds: bool,
 }
 
 impl AvroLayout {
-    pub(crate) fn new(fields: Fields, codec: &str) -> Result<Self> {
+    pub(crate) fn new(fields: Fields, codec: &str, in_milliseconds: bool) -> Result<Self> {
         let codec = match codec.to_lowercase().as_str() {
             "none" | "uncompressed" => None,
             "snappy" => Some(CompressionCodec::Snappy),
@@ -148,9 +151,18 @@ impl AvroLayout {
                 format!("Avro names have only letters, digits and underscores, unlike column `{name}` or its fields.");
             return Err(Error::new("INVALID_COLUMN_NAME_AS_PATH", message).with_help("Rename it with AS."));
         }
-        let schema =
-            Schema::new(fields.iter().map(|field| arrow_field(&field.name, &field.data_type)).collect::<Vec<_>>());
-        Ok(Self { fields, schema: Arc::new(schema), codec })
+        let mut layout = Self { fields, schema: Arc::new(Schema::empty()), codec, in_milliseconds };
+        let field = |field: &Field| {
+            let stored = layout.stored(&null_array(&field.data_type, 0), &field.data_type);
+            arrow_schema::Field::new(&*field.name, stored.data_type().clone(), true)
+        };
+        layout.schema = Arc::new(Schema::new(layout.fields.iter().map(field).collect::<Vec<_>>()));
+        Ok(layout)
+    }
+
+    fn stored(&self, column: &ArrayRef, data_type: &DataType) -> ArrayRef {
+        let column = export(column, data_type);
+        if self.in_milliseconds { in_milliseconds(column) } else { column }
     }
 
     pub(crate) fn start(&self, file: File) -> io::Result<AvroWriter<io::BufWriter<File>>> {
@@ -163,7 +175,44 @@ impl AvroLayout {
             .columns
             .iter()
             .zip(self.fields.iter())
-            .map(|(column, field)| export(&column.flatten(), &field.data_type));
+            .map(|(column, field)| self.stored(&column.flatten(), &field.data_type));
         RecordBatch::try_new(self.schema.clone(), columns.collect()).map_err(io::Error::other)
+    }
+}
+
+/// Rounds timestamps down to milliseconds, at any depth.
+fn in_milliseconds(column: ArrayRef) -> ArrayRef {
+    let convert = |field: &FieldRef, values: ArrayRef| {
+        let values = in_milliseconds(values);
+        (Arc::new(field.as_ref().clone().with_data_type(values.data_type().clone())), values)
+    };
+    let nulls = column.nulls().cloned();
+    match column.data_type() {
+        Arrow::Timestamp(_, zone) => {
+            let millis = column
+                .as_primitive::<TimestampMicrosecondType>()
+                .unary::<_, TimestampMillisecondType>(|micros| micros.div_euclid(1000));
+            Arc::new(millis.with_timezone_opt(zone.clone()))
+        }
+        Arrow::List(element) => {
+            let (element, values) = convert(element, column.as_list::<i32>().values().clone());
+            Arc::new(ListArray::new(element, column.as_list::<i32>().offsets().clone(), values, nulls))
+        }
+        Arrow::Map(entries, _) => {
+            let (entries, values) = convert(entries, Arc::new(column.as_map().entries().clone()));
+            Arc::new(MapArray::new(
+                entries,
+                column.as_map().offsets().clone(),
+                values.as_struct().clone(),
+                nulls,
+                false,
+            ))
+        }
+        Arrow::Struct(fields) => {
+            let columns = fields.iter().zip(column.as_struct().columns());
+            let (fields, columns): (Vec<_>, _) = columns.map(|(field, values)| convert(field, values.clone())).unzip();
+            Arc::new(StructArray::new(fields.into(), columns, nulls))
+        }
+        _ => column,
     }
 }

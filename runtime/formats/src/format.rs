@@ -100,7 +100,7 @@ impl Format {
     /// Refuses columns that the format cannot hold.
     pub fn check(self, fields: &[Field]) -> Result<()> {
         let is_odd = |part: &DataType| match part {
-            DataType::CalendarInterval => true,
+            DataType::CalendarInterval | DataType::Time | DataType::Variant => true,
             DataType::Null => !matches!(self, Self::Json | Self::Avro),
             DataType::YearMonthInterval(_) | DataType::DayTimeInterval(_) => self == Self::Avro,
             DataType::Map(of) => self == Self::Avro && of.key != DataType::String,

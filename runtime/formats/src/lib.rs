@@ -8,6 +8,7 @@ mod merge;
 mod orc;
 mod parquet;
 mod partition;
+mod serde;
 mod table;
 mod text;
 mod write;
@@ -19,6 +20,7 @@ use firesteel_diagnostic::Error;
 pub use firesteel_text::Options;
 pub use format::Format;
 pub use journal::{holds_data, retract};
+pub use serde::format_of_serde;
 pub use table::{FileSource, FileTable};
 pub use write::{FileWrite, Funnel, Replace, WriteTarget};
 

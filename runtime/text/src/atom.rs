@@ -24,7 +24,12 @@ impl AtomWriter {
         Ok(Self {
             zone: zone(options, settings)?,
             date: options.get("dateFormat").map(formatter).transpose()?,
-            timestamp: formatter(options.get("timestampFormat").unwrap_or("yyyy-MM-dd'T'HH:mm:ss.SSSXXX"))?,
+            timestamp: formatter(
+                options
+                    .get("timestampFormat")
+                    .or(options.get("firesteel.writtenTimestampFormat"))
+                    .unwrap_or("yyyy-MM-dd'T'HH:mm:ss.SSSXXX"),
+            )?,
             timestamp_ntz: formatter(options.get("timestampNTZFormat").unwrap_or("yyyy-MM-dd'T'HH:mm:ss.SSS"))?,
         })
     }
@@ -63,6 +68,7 @@ impl AtomWriter {
                 );
             }
             DataType::Null | DataType::Array(_) | DataType::Map(_) | DataType::Struct(_) => {}
+            DataType::Time | DataType::Variant => {}
         }
     }
 }

@@ -21,7 +21,7 @@ INSERT OVERWRITE sales SELECT amount * 10, day, shop FROM sales WHERE shop = 'z'
 SELECT * FROM sales;
 
 -- A write that fails leaves the table as it was.
-INSERT OVERWRITE sales SELECT 1 DIV (2 - id), DATE '2026-01-02', 'z' FROM range(3);
+INSERT OVERWRITE sales SELECT INT(1 DIV (2 - id)), DATE '2026-01-02', 'z' FROM range(3);
 SELECT * FROM sales;
 
 CREATE TABLE elsewhere USING csv PARTITIONED BY (month) LOCATION '${tmp}/months' AS SELECT 'x' AS v, '01' AS month;

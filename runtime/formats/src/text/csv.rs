@@ -135,6 +135,7 @@ impl Csv {
             (None, Some(Flaw::UnclosedQuote)) => {
                 Some(Cause::UnclosedQuote { is_multi_line: self.layout.dialect.is_multi_line() })
             }
+            (None, None) if self.layout.dialect.ignores_extra_fields() => None,
             (None, None)
                 if (expected..found)
                     .all(|extra| records.field(row, extra).is_some_and(|(value, _)| value.is_empty())) =>

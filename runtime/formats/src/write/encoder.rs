@@ -66,7 +66,11 @@ impl Layout {
             }
             Format::Avro => {
                 let codec = codec.or(settings.get("spark.sql.avro.compression.codec"));
-                return Ok(Self::Avro(AvroLayout::new(fields, codec.unwrap_or("snappy"))?));
+                return Ok(Self::Avro(AvroLayout::new(
+                    fields,
+                    codec.unwrap_or("snappy"),
+                    options.flag("firesteel.milliseconds", false)?,
+                )?));
             }
             Format::Csv => Records::Csv(Box::new(csv::Writer::new(options, settings)?)),
             Format::Json => Records::Json(json::Writer::new(options, settings)?),
@@ -87,8 +91,9 @@ impl Layout {
             writer.write_header(&mut header, &fields);
             header.extend(&line_end);
         }
-        // Readers of a Hive table pass over these lines, so they must not be rows.
-        header.extend(line_end.repeat(options.count("skip.header.line.count")?.unwrap_or(0).min(1000)));
+        // The table's readers pass over these lines, so they must not be rows.
+        let skipped = options.count("skip.header.line.count")?.or(options.count("skipRows")?);
+        header.splice(..0, [b"-", &line_end[..]].concat().repeat(skipped.unwrap_or(0).min(1000)));
         Ok(Self::Text(Box::new(TextLayout { fields, records, header, line_end, codec })))
     }
 

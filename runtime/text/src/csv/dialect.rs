@@ -4,6 +4,8 @@ use firesteel_diagnostic::Result;
 
 use crate::Options;
 
+pub(super) const OPEN_CSV: &str = "firesteel.openCsv";
+
 #[derive(Clone, Debug)]
 pub struct Dialect {
     /// Never empty.
@@ -14,6 +16,8 @@ pub struct Dialect {
     /// `None` stands for a line feed, a carriage return, or both.
     pub(super) line_end: Option<u8>,
     pub(super) multi_line: bool,
+    /// Hive's OpenCSVSerde: a doubled quote is a quote whatever the escape character, and an empty field is not null.
+    pub(super) is_open_csv: bool,
     pub(super) trim_start: bool,
     pub(super) trim_end: bool,
 }
@@ -48,6 +52,7 @@ impl Dialect {
                 character("lineSep", None)?
             },
             multi_line: options.flag("multiLine", false)?,
+            is_open_csv: options.flag(OPEN_CSV, false)?,
             trim_start: options.flag("ignoreLeadingWhiteSpace", trim)?,
             trim_end: options.flag("ignoreTrailingWhiteSpace", trim)?,
         })
@@ -56,6 +61,10 @@ impl Dialect {
     /// The bytes that end a line.
     pub fn line_ends(&self) -> [u8; 2] {
         self.line_end.map_or([b'\n', b'\r'], |byte| [byte; 2])
+    }
+
+    pub fn ignores_extra_fields(&self) -> bool {
+        self.is_open_csv
     }
 
     pub fn is_multi_line(&self) -> bool {

@@ -8,6 +8,7 @@ use firesteel_scalars::number;
 use firesteel_types::{DataType, Settings};
 
 use super::Records;
+use super::dialect::OPEN_CSV;
 use crate::column::{Spelling, convert};
 use crate::{Datetimes, Options};
 
@@ -16,7 +17,8 @@ pub struct Reader {
     pub(super) datetimes: Datetimes,
     pub(super) prefers_date: bool,
     refuses_serial_dates: bool,
-    null: Vec<u8>,
+    /// `None` if no text stands for null.
+    null: Option<Vec<u8>>,
     /// What a pair of quotes with nothing between stands for.
     empty: Vec<u8>,
     special_doubles: [(Vec<u8>, f64); 3],
@@ -29,7 +31,7 @@ impl Reader {
             datetimes: Datetimes::new(options, settings)?,
             prefers_date: options.flag("preferDate", true)?,
             refuses_serial_dates: false,
-            null: word("nullValue", ""),
+            null: (!options.flag(OPEN_CSV, false)?).then(|| word("nullValue", "")),
             empty: word("emptyValue", ""),
             special_doubles: [
                 (word("nanValue", "NaN"), f64::NAN),
@@ -68,11 +70,11 @@ impl Reader {
     #[inline(always)]
     pub fn cell<'a>(&'a self, records: &'a Records<'_>, record: usize, column: usize) -> Option<&'a [u8]> {
         let value = match records.field(record, column)? {
-            ([], false) => return None,
+            ([], false) if self.null.is_some() => return None,
             ([], true) => &self.empty,
             (value, _) => value,
         };
-        (value != self.null).then_some(value)
+        (Some(value) != self.null.as_deref()).then_some(value)
     }
 
     /// `parse` knows more words than Spark's CSV reader does, so it is not asked about those.

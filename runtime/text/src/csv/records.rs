@@ -184,7 +184,10 @@ impl<'a> Records<'a> {
             let special = text[at..].iter().position(|&byte| byte == quote || byte == escape || is_line_end(byte));
             at = special.map_or(text.len(), |found| at + found);
             match text[at..] {
-                [first, second, ..] if Some(first) == dialect.escape && (second == quote || second == escape) => {
+                [first, second, ..]
+                    if Some(first) == dialect.escape && (second == quote || second == escape)
+                        || dialect.is_open_csv && [first, second] == [quote; 2] =>
+                {
                     self.unescaped.extend_from_slice(&text[piece_start..at]);
                     piece_start = at + 1;
                     at += 2;

@@ -78,7 +78,7 @@ impl Writer {
                 self.finish_value(out, start, column == 0);
             } else {
                 out.extend_from_slice(&self.null);
-                if self.quotes_all {
+                if self.quotes_all && !self.dialect.is_open_csv {
                     self.quote(out, start);
                 }
             }
@@ -111,7 +111,8 @@ impl Writer {
         let value = out.split_off(start);
         out.push(quote);
         for byte in value {
-            out.extend(self.dialect.escape.filter(|&escape| byte == quote || byte == escape));
+            let escape = self.dialect.escape.filter(|&escape| byte == quote || byte == escape);
+            out.extend(escape.map(|escape| if self.dialect.is_open_csv { byte } else { escape }));
             out.push(byte);
         }
         out.push(quote);

@@ -23,6 +23,8 @@ pub struct Reader {
     pub(super) primitives_as_string: bool,
     pub(super) prefers_decimal: bool,
     pub(super) infers_timestamp: bool,
+    /// As in Hive's JsonSerDe.
+    keys_in_any_case: bool,
 }
 
 /// A value that was read as null because it is not of its type, or is not JSON.
@@ -53,6 +55,7 @@ impl Reader {
             primitives_as_string: options.flag("primitivesAsString", false)?,
             prefers_decimal: options.flag("prefersDecimal", false)?,
             infers_timestamp: options.flag("inferTimestamp", false)?,
+            keys_in_any_case: options.flag("firesteel.keysInAnyCase", false)?,
         })
     }
 
@@ -112,7 +115,13 @@ impl Reader {
                 |(keys, index), new_key, value| {
                     if let Some(key) = new_key {
                         keys.truncate(*index);
-                        keys.push(KnownKey::new(key, positions.get(&*unquote(key)).copied()));
+                        let name = unquote(key);
+                        let in_any_case = || {
+                            fields.iter().position(|field| {
+                                self.keys_in_any_case && field.name.as_bytes().eq_ignore_ascii_case(&name)
+                            })
+                        };
+                        keys.push(KnownKey::new(key, positions.get(&*name).copied().or_else(in_any_case)));
                     }
                     if let Some(position) = keys[*index].position {
                         columns[position][row] = Some(value);
