@@ -101,7 +101,7 @@ impl Format {
     pub fn check(self, fields: &[Field]) -> Result<()> {
         let is_odd = |part: &DataType| match part {
             DataType::CalendarInterval | DataType::Time | DataType::Variant => true,
-            DataType::Null => !matches!(self, Self::Json | Self::Avro),
+            DataType::Null => !matches!(self, Self::Json | Self::Avro | Self::Parquet),
             DataType::YearMonthInterval(_) | DataType::DayTimeInterval(_) => self == Self::Avro,
             DataType::Map(of) => self == Self::Avro && of.key != DataType::String,
             DataType::Struct(fields) => fields.is_empty(),

@@ -1,6 +1,6 @@
 //! A Parquet file's footer, and opening its columns.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -35,6 +35,8 @@ pub struct ParquetFile {
     footer: ArrowReaderMetadata,
     /// For each top-level column, its first leaf.
     first_leaves: Vec<usize>,
+    /// Of the top-level columns, by their names and by those in lower case.
+    positions: HashMap<String, usize>,
     calendar: Calendar,
 }
 
@@ -92,8 +94,10 @@ impl ParquetFile {
         let schema = footer.parquet_schema();
         let mut first_leaves: Vec<_> = (0..schema.num_columns()).collect();
         first_leaves.dedup_by_key(|leaf| schema.get_column_root_idx(*leaf));
+        let names = footer.schema().fields().iter().map(|field| field.name().clone()).zip(0..);
+        let positions = names.clone().map(|(name, position)| (name.to_lowercase(), position)).chain(names).collect();
         let calendar = Calendar::of(footer.metadata().file_metadata());
-        Ok(Self { path: path.to_owned(), version, footer, first_leaves, calendar })
+        Ok(Self { path: path.to_owned(), version, footer, first_leaves, positions, calendar })
     }
 
     /// The columns, all nullable, as Spark has it for files.
@@ -145,9 +149,8 @@ impl ParquetFile {
     /// The file's column that a table's column reads, if it has one. Names match in any case, as in Spark.
     pub(crate) fn find<'a>(&'a self, wanted: &'a Field) -> Result<Option<FileColumn<'a>>> {
         let fields = self.footer.schema().fields();
-        let exact = fields.iter().position(|field| **field.name() == *wanted.name);
         let position =
-            exact.or_else(|| fields.iter().position(|field| field.name().to_lowercase() == wanted.name.to_lowercase()));
+            self.positions.get(&*wanted.name).or_else(|| self.positions.get(&wanted.name.to_lowercase())).copied();
         let Some((position, &index)) = position.and_then(|position| Some((position, self.first_leaves.get(position)?)))
         else {
             return Ok(None);

@@ -122,7 +122,9 @@ impl<F: TextFormat> FormatReader for TextReader<F> {
         let columns_to_read = request.columns_to_read();
         let wanted = Wanted {
             fields: in_records.iter().map(|&column| fields[column].clone()).collect(),
-            columns: (0..in_records.len()).filter(|&at| columns_to_read.contains(&in_records[at])).collect(),
+            columns: (0..in_records.len())
+                .filter(|&at| columns_to_read.binary_search(&in_records[at]).is_ok())
+                .collect(),
             batch_rows: request.batch_rows,
             // Declaring a column for bad records is asking to keep them.
             mode: self.mode.or(corrupt_column.map(|_| Mode::Permissive)),

@@ -68,11 +68,9 @@ impl FileWrite {
                 "A file needs a column that is not a partition column.",
             ));
         }
-        let is_repeated = |(at, field): &(usize, &Field)| {
-            fields[..*at].iter().any(|earlier| earlier.name.eq_ignore_ascii_case(&field.name))
-        };
-        if let Some((_, Field { name, .. })) =
-            fields.iter().enumerate().find(is_repeated).filter(|_| format != Format::HiveText)
+        let mut names = HashSet::default();
+        if let Some(Field { name, .. }) =
+            fields.iter().find(|field| !names.insert(field.name.to_lowercase()) && format != Format::HiveText)
         {
             return Err(Error::new(
                 "COLUMN_ALREADY_EXISTS",

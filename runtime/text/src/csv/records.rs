@@ -21,6 +21,8 @@ pub struct Records<'a> {
     records: Vec<Record>,
     marks: Marks,
     consumed: usize,
+    /// The next record runs past the end of the text.
+    is_cut_off: bool,
 }
 
 /// Small, because writing and reading these is much of the work. Texts are under 2 GiB.
@@ -57,7 +59,15 @@ struct Marks {
 impl<'a> Records<'a> {
     pub fn new(text: &'a [u8]) -> Self {
         let marks = Marks { positions: Vec::new(), next: 0, window: 0..0 };
-        Self { text, unescaped: Vec::new(), fields: Vec::new(), records: Vec::new(), marks, consumed: 0 }
+        Self {
+            text,
+            unescaped: Vec::new(),
+            fields: Vec::new(),
+            records: Vec::new(),
+            marks,
+            consumed: 0,
+            is_cut_off: false,
+        }
     }
 
     /// Replaces the batch with the next `limit` records, passing over blank lines and comments. The text must end
@@ -67,7 +77,7 @@ impl<'a> Records<'a> {
         self.fields.clear();
         self.records.clear();
         let (text, [end_a, end_b]) = (self.text, dialect.line_ends());
-        while self.records.len() < limit && self.consumed < text.len() {
+        while self.records.len() < limit && self.consumed < text.len() && !self.is_cut_off {
             let (start, first_field) = (self.consumed, self.fields.len());
             if text[start] == end_a || text[start] == end_b || Some(text[start]) == dialect.comment {
                 self.consumed = memchr::memchr2(end_a, end_b, &text[start..]).map_or(text.len(), |end| start + end + 1);
@@ -75,7 +85,8 @@ impl<'a> Records<'a> {
             }
             let (end, flaw) = self.cut_record(dialect, start);
             if flaw == Some(Flaw::UnclosedQuote) && dialect.multi_line && !is_last {
-                return;
+                self.is_cut_off = true;
+                break;
             }
             self.consumed = text.len().min(end + 1);
             if text[start] > b' ' || text[start..end].iter().any(|&byte| byte > b' ') {
@@ -285,6 +296,16 @@ mod tests {
         assert_eq!(cut(r#" "sp", x ,"a\\b\c""#, &[]), [[r#" "sp""#, " x ", r"a\b\c"]]);
         assert_eq!(cut(r#""a" ,"b" x,"a,b"c"#, &[]), [["a", r#""b" x"#, r#""a,b"c"#]]);
         assert_eq!(cut("\"un,closed\n  \r\n1", &[]), [["un,closed"], ["1"]]);
+    }
+
+    #[test]
+    fn a_record_that_is_cut_off_waits_for_more_text() {
+        let dialect = Dialect::for_reading(&Options::from_iter([("multiLine", "true")])).unwrap();
+        let mut records = Records::new(b"1,a\n2,\"b\n");
+        for expected in [1, 0, 0] {
+            records.advance(&dialect, 10, false);
+            assert_eq!((records.len(), records.consumed()), (expected, 4));
+        }
     }
 
     #[test]

@@ -78,7 +78,9 @@ impl Writer {
                 self.finish_value(out, start, column == 0);
             } else {
                 out.extend_from_slice(&self.null);
-                if self.quotes_all && !self.dialect.is_open_csv {
+                // Readers pass over a blank line, which would lose the row.
+                let is_blank = width == 1 && self.null.is_empty();
+                if is_blank || self.quotes_all && !self.dialect.is_open_csv {
                     self.quote(out, start);
                 }
             }
