@@ -156,7 +156,7 @@ impl<'a> Checker<'a> {
     fn check_statement(&mut self, text: &StatementText<'_>) {
         let mut unset = text.variables();
         unset.retain(|variable| value_of(variable.name, &self.state.settings).is_none());
-        for Variable { name, span } in &unset {
+        for Variable { name, span, .. } in &unset {
             if self.attempts.insert((*name).to_owned(), 0).is_none() {
                 let message = format!("The variable ${{{name}}} has no value, so a placeholder stands in for it.");
                 self.findings.push(Finding {

@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use firesteel_diagnostic::{Error, Result};
 use firesteel_exec::Runtime;
 use firesteel_formats::Warnings;
+use firesteel_jvm::Jvm;
 use firesteel_logical::Query;
 use firesteel_physical::Plan;
 use firesteel_types::Settings;
@@ -14,6 +15,7 @@ use crate::places::Places;
 
 pub(crate) struct Engine {
     pub runtime: Runtime,
+    pub jvm: Jvm,
     pub places: Places,
     pub warnings: Warnings,
     pub optional_rules: bool,

@@ -2,19 +2,20 @@
 
 use std::cell::RefCell;
 use std::io;
-use std::path::Path;
+
 use std::sync::Arc;
 
 use firesteel_catalog::Files;
 use firesteel_diagnostic::{Error, Result};
 use firesteel_expr::{JavaCall, JavaFunction};
-use firesteel_functions::literal_sql;
 use firesteel_formats::{
-    FileSource, FileTable, FileWrite, Format, Funnel, Replace, WriteTarget, format_of_serde, holds_data,
+    FileSource, FileTable, FileWrite, Format, Funnel, Replace, WriteTarget, empty_remote, format_of_serde, holds_data,
 };
+use firesteel_functions::literal_sql;
 use firesteel_logical::Query;
 use firesteel_physical::Table;
 use firesteel_resolve::{Host, PartitionValue, Write, WriteMode};
+use firesteel_storage::Place;
 use firesteel_types::{Fields, Settings};
 use firesteel_vector::Batch;
 use firesteel_warehouse::Transaction;
@@ -30,7 +31,7 @@ impl Engine {
         };
         Ok(FileSource {
             format,
-            paths: vec![self.places.local_path(&files.path)?],
+            paths: vec![self.places.place(&files.path)?],
             options,
             fields: files.fields.clone(),
             partition_columns: Some(files.partition_columns.len()).filter(|&count| count > 0 && files.fields.is_some()),
@@ -82,7 +83,8 @@ impl Host for Running<'_> {
     }
 
     fn claim(&self, files: &Files) -> Result<()> {
-        require_empty(&self.engine.places.local_path(&files.path)?)
+        check_format(&self.engine.source(files)?)?;
+        require_empty(&self.engine.places.place(&files.path)?)
     }
 
     fn open(&self, files: &Files, settings: &Settings) -> Result<Arc<dyn Table>> {
@@ -112,20 +114,22 @@ impl Host for Running<'_> {
             Some(funnel) => self.engine.runtime.write(&plan, &funnel).and_then(|()| funnel.close())?,
             None => self.engine.runtime.write(&plan, &write)?,
         }
-        if is_new_table {
-            self.transaction.borrow_mut().will_fill(&folder, write.id()).map_err(cannot_change(&folder))?;
+        if let Some(path) = folder.local().filter(|_| is_new_table) {
+            self.transaction.borrow_mut().will_fill(path, write.id()).map_err(cannot_change(&folder))?;
         }
         write.commit(&replace)
     }
 
     fn remove(&self, files: &Files, partition: &[PartitionValue]) -> Result<()> {
-        let folder = self.engine.places.local_path(&files.path)?;
-        if !folder.exists() {
+        let folder = self.engine.places.place(&files.path)?;
+        if folder.kind().map_err(cannot_change(&folder))?.is_none() {
             return Ok(());
         }
         self.engine.places.check_expendable(&folder)?;
         if partition.is_empty() {
-            return self.transaction.borrow_mut().remove(&folder).map_err(cannot_change(&folder));
+            let removed =
+                folder.local().map_or_else(|| empty_remote(&folder), |path| self.transaction.borrow_mut().remove(path));
+            return removed.map_err(cannot_change(&folder));
         }
         let settings = Settings::default();
         FileWrite::new(self.engine.target(files, &settings)?, &settings)?.commit(&Replace::Matching(partition.to_vec()))
@@ -133,26 +137,30 @@ impl Host for Running<'_> {
 
     fn rename(&self, files: &Files, new_path: &str) -> Result<()> {
         let (old, new) = (self.engine.places.local_path(&files.path)?, self.engine.places.local_path(new_path)?);
-        require_empty(&new)?;
+        require_empty(&new.clone().into())?;
         if !old.exists() {
             return Ok(());
         }
-        self.engine.places.check_expendable(&old)?;
-        self.transaction.borrow_mut().rename(&old, &new).map_err(cannot_change(&old))
+        let place = Place::from(old);
+        self.engine.places.check_expendable(&place)?;
+        self.transaction.borrow_mut().rename(place.name(), &new).map_err(cannot_change(&place))
     }
 }
 
-fn require_empty(folder: &Path) -> Result<()> {
-    match holds_data(folder) {
-        Ok(false) => Ok(()),
-        _ => Err(Error::new(
-            "LOCATION_ALREADY_EXISTS",
-            format!("The new table's folder {} already holds files.", folder.display()),
-        )
-        .with_help("Choose another name or location, or remove the folder.")),
-    }
+/// Refuses a table whose format cannot hold its columns.
+pub(crate) fn check_format(source: &FileSource) -> Result<()> {
+    let fields = source.fields.as_deref().unwrap_or_default();
+    source.format.check(&fields[..fields.len() - source.partition_columns.unwrap_or(0)])
 }
 
-fn cannot_change(folder: &Path) -> impl Fn(io::Error) -> Error {
-    move |cause| Error::new("TASK_WRITE_FAILED", format!("Cannot change {}: {cause}.", folder.display()))
+fn require_empty(folder: &Place) -> Result<()> {
+    if !holds_data(folder).map_err(cannot_change(folder))? {
+        return Ok(());
+    }
+    Err(Error::new("LOCATION_ALREADY_EXISTS", format!("The new table's folder {folder} already holds files."))
+        .with_help("Choose another name or location, or remove the folder."))
+}
+
+fn cannot_change(folder: &Place) -> impl Fn(io::Error) -> Error {
+    move |cause| Error::new("TASK_WRITE_FAILED", format!("Cannot change {folder}: {cause}."))
 }

@@ -14,6 +14,7 @@ use firesteel_types::Settings;
 use firesteel_vector::Batch;
 
 use crate::engine::Engine;
+use crate::host::check_format;
 
 /// A host that reads no rows and changes no file.
 pub(crate) struct Rehearsal<'a> {
@@ -58,13 +59,15 @@ impl Host for Rehearsal<'_> {
     fn bind_java(&self, call: &JavaCall<'_>, _: &Settings) -> Result<Option<JavaFunction>> {
         if call.declared.is_none() {
             let class = call.class;
-            self.engine.warnings.add(format!("{class} is not loaded here, so its type is unknown. RETURNS declares it."));
+            self.engine
+                .warnings
+                .add(format!("{class} is not loaded here, so its type is unknown. RETURNS declares it."));
         }
         Ok(None)
     }
 
-    fn claim(&self, _: &Files) -> Result<()> {
-        Ok(())
+    fn claim(&self, files: &Files) -> Result<()> {
+        check_format(&self.source(files)?)
     }
 
     fn open(&self, files: &Files, settings: &Settings) -> Result<Arc<dyn Table>> {
@@ -78,8 +81,7 @@ impl Host for Rehearsal<'_> {
     }
 
     fn write(&self, Write { target, files, query, mode, .. }: Write, _: &Settings) -> Result<()> {
-        let fields = query.fields();
-        self.source(&files)?.format.check(&fields[..fields.len().saturating_sub(files.partition_columns.len())])?;
+        check_format(&self.source(&files)?)?;
         let purpose = match mode {
             WriteMode::Create => format!("Create {target}"),
             WriteMode::Append => format!("Append to {target}"),

@@ -211,6 +211,7 @@ impl SessionBuilder {
         Session {
             engine: Arc::new(Engine {
                 runtime: Runtime::new(config),
+                jvm: Default::default(),
                 places,
                 warnings: Default::default(),
                 optional_rules,

@@ -31,7 +31,9 @@ pub(crate) fn parse_with(
     let options = Options::from_settings(|key, default| settings.flag(key, default));
     let substitutes = settings.flag("spark.sql.variable.substitute", true);
     if substitutes {
-        text.parse(options, &|name| value_of(name, settings).or_else(|| fallback(name)))
+        text.parse(options, &|variable| {
+            value_of(variable.name, settings).or_else(|| variable.is_required.then(|| fallback(variable.name))?)
+        })
     } else {
         firesteel_grammar::parse_statement(text.text(), text.span(), options, &Default::default())
     }

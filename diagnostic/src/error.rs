@@ -47,6 +47,12 @@ impl Error {
         self
     }
 
+    /// The same fault, where Spark reports it under another class.
+    pub fn with_class(mut self, class: &'static str) -> Self {
+        self.0.class = class;
+        self
+    }
+
     /// Adds what to do about it.
     pub fn with_help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(help.into());

@@ -94,6 +94,15 @@ pub(crate) fn quoted(lexer: &mut Lexer<Kind>) -> Kind {
     Kind::UnclosedQuote
 }
 
+/// Scripts that were cut out of a shell script have a backslash before each backquote.
+pub(crate) fn shell_quoted(lexer: &mut Lexer<Kind>) -> Kind {
+    let Some(length) = lexer.remainder().find('`').filter(|&at| lexer.remainder()[..at].ends_with('\\')) else {
+        return Kind::UnclosedQuote;
+    };
+    lexer.bump(length + 1);
+    Kind::Backquoted
+}
+
 pub(crate) fn raw_string(lexer: &mut Lexer<Kind>) -> Kind {
     let Some(length) = memchr::memchr(lexer.slice().as_bytes()[1], lexer.remainder().as_bytes()) else {
         return Kind::UnclosedQuote;

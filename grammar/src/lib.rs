@@ -5,6 +5,7 @@
 
 pub mod ast;
 mod lexer;
+mod notebook;
 mod options;
 mod parser;
 mod print;
@@ -17,7 +18,7 @@ pub use options::Options;
 pub use parser::{MAX_NESTING, Parameters};
 pub use print::{sql_name, sql_string};
 pub use script::{StatementText, split};
-pub use substitute::Variable;
+pub use substitute::{ValueOf, Variable};
 
 use crate::parser::Parser;
 use crate::substitute::Text;
@@ -40,5 +41,10 @@ pub fn parse_name(text: &str, origin: Span) -> Result<ast::Name> {
 pub fn parse_type(text: &str, origin: Span) -> Result<ast::Type> {
     let text = Text::computed(text, origin);
     let parser = || Parser::new(&text, Options::default());
-    parser()?.whole(Parser::data_type).or_else(|error| parser()?.whole(Parser::schema).map_err(|_| error))
+    parser()?.whole(Parser::data_type).or_else(|as_type| {
+        parser()?.whole(Parser::schema).map_err(|as_columns| match as_columns.class() {
+            "UNSUPPORTED_DATATYPE" => as_columns.with_class("PARSE_SYNTAX_ERROR"),
+            _ => as_type,
+        })
+    })
 }

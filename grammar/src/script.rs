@@ -1,52 +1,61 @@
 //! A script, cut into statements. Each is substituted and parsed only when its turn comes, because a `SET` before it
 //! may define its variables or change how it is read.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
-use firesteel_diagnostic::{Result, Source, Span};
+use firesteel_diagnostic::{Error, Result, Source, Span};
 
 use crate::Options;
 use crate::ast::Statement;
 use crate::lexer::tokens;
+use crate::notebook::{Cell, cells};
 use crate::parser::Parser;
-use crate::substitute::{self, Text, Variable};
+use crate::substitute::{self, Text, ValueOf, Variable};
 use crate::token::Kind;
-
-/// The line that ends a cell of an exported notebook.
-const CELL_END: &str = "-- COMMAND ----------";
 
 /// One statement's part of a script, not yet parsed.
 #[derive(Clone, Debug)]
 pub struct StatementText<'a> {
-    source: &'a Source,
-    bytes: Range<usize>,
+    text: Cow<'a, str>,
+    span: Span,
+    /// Set if this is a notebook's cell in a language other than SQL.
+    language: Option<&'a str>,
 }
 
 /// The statements of a script. This cannot fail, so an error in one statement never hides those in the next.
 pub fn split(source: &Source) -> Vec<StatementText<'_>> {
-    let text = source.text();
-    if u32::try_from(text.len()).is_err() {
+    if u32::try_from(source.text().len()).is_err() {
         return vec![StatementText::whole(source)];
     }
     let mut statements = vec![];
-    let mut current: Option<Range<usize>> = None;
-    let mut blocks = Blocks::default();
-    for token in tokens(text) {
-        let bytes = token.start as usize..token.end as usize;
-        let ends_statement = match token.kind {
-            Kind::Comment if text[bytes.clone()].starts_with(CELL_END) => true,
-            Kind::Comment => continue,
-            kind => blocks.step(kind) && kind == Kind::Semicolon,
-        };
-        if ends_statement {
-            statements.extend(current.take().map(|bytes| StatementText { source, bytes }));
+    for Cell { start, text, language } in cells(source.text()) {
+        let ranges =
+            if language.is_some() { std::iter::once(0..text.len()).collect() } else { statement_ranges(&text) };
+        statements.extend(ranges.into_iter().map(|bytes| {
+            let span = source.span(start + bytes.start..start + bytes.end);
+            let text = match &text {
+                Cow::Borrowed(text) => text[bytes].into(),
+                Cow::Owned(text) => text[bytes].to_owned().into(),
+            };
+            StatementText { text, span, language }
+        }));
+    }
+    statements
+}
+
+fn statement_ranges(text: &str) -> Vec<Range<usize>> {
+    let (mut ranges, mut current, mut blocks) = (vec![], None, Blocks::default());
+    for token in tokens(text).filter(|token| token.kind != Kind::Comment) {
+        if blocks.step(token.kind) && token.kind == Kind::Semicolon {
+            ranges.extend(current.take());
             blocks = Blocks::default();
         } else {
-            current.get_or_insert(bytes).end = token.end as usize;
+            current.get_or_insert(token.start as usize..0).end = token.end as usize;
         }
     }
-    statements.extend(current.map(|bytes| StatementText { source, bytes }));
-    statements
+    ranges.extend(current);
+    ranges
 }
 
 /// Follows `BEGIN ... END`, inside which a semicolon ends nothing.
@@ -81,26 +90,28 @@ impl Blocks {
 impl<'a> StatementText<'a> {
     /// A text that holds one statement, perhaps with semicolons after it.
     pub fn whole(source: &'a Source) -> Self {
-        Self { source, bytes: 0..source.text().len() }
+        Self { text: source.text().into(), span: source.span(0..source.text().len()), language: None }
     }
 
     /// As written, before substitution.
-    pub fn text(&self) -> &'a str {
-        &self.source.text()[self.bytes.clone()]
+    pub fn text(&self) -> &str {
+        &self.text
     }
 
     pub fn span(&self) -> Span {
-        self.source.span(self.bytes.clone())
+        self.span
     }
 
     /// The `${variables}` outside comments.
-    pub fn variables(&self) -> Vec<Variable<'a>> {
-        substitute::variables(self.text(), self.span())
+    pub fn variables(&self) -> Vec<Variable<'_>> {
+        let all = substitute::variables(&self.text, self.span);
+        all.into_iter().filter(|variable| variable.is_required && self.language.is_none()).collect()
     }
 
-    /// `value_of` is given what stands between `${` and `}`, such as `hivevar:day`.
-    pub fn parse(&self, options: Options, value_of: &dyn Fn(&str) -> Option<String>) -> Result<Statement> {
-        let text = Text::substituted(self.text(), self.span(), value_of)?;
-        Parser::new(&text, options)?.whole_statement()
+    pub fn parse(&self, options: Options, value_of: ValueOf<'_>) -> Result<Statement> {
+        if let Some(language) = self.language {
+            return Err(Error::not_implemented(format!("A notebook's %{language} cell")).at(self.span));
+        }
+        Parser::new(&Text::substituted(&self.text, self.span, value_of)?, options)?.whole_statement()
     }
 }

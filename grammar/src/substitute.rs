@@ -17,8 +17,12 @@ const MAX_VALUE_BYTES: usize = 16 << 20;
 pub struct Variable<'a> {
     /// With its prefix, such as `hivevar:day`.
     pub name: &'a str,
+    /// `${name}` must have a value. `$name` and `{name}` stay as they are without one, as they must in `'$1'`.
+    pub is_required: bool,
     pub span: Span,
 }
+
+pub type ValueOf<'a> = &'a dyn Fn(&Variable<'_>) -> Option<String>;
 
 /// What the parser reads, and the way back from it to what the user wrote.
 pub(crate) struct Text<'a> {
@@ -48,19 +52,20 @@ impl<'a> Text<'a> {
         Self { text: text.into(), origin, mapping: Mapping::Edited(vec![]) }
     }
 
-    pub fn substituted(written: &'a str, origin: Span, value_of: &dyn Fn(&str) -> Option<String>) -> Result<Self> {
-        let variables = variables(written, origin);
+    pub fn substituted(written: &'a str, origin: Span, value_of: ValueOf<'_>) -> Result<Self> {
+        let mut variables = variables(written, origin);
+        variables.retain(|variable| variable.is_required || value_of(variable).is_some());
         if variables.is_empty() {
             return Ok(Self::verbatim(written, origin));
         }
         let (mut text, mut edits, mut copied) = (String::new(), vec![], 0);
-        for Variable { name, span } in variables {
+        for variable @ Variable { span, .. } in variables {
             let replaced = span.start - origin.start..span.end - origin.start;
             text.push_str(&written[copied..replaced.start as usize]);
             copied = replaced.end as usize;
             let start = text.len() as u32;
             let mut expansion = Expansion { value_of, budget: MAX_VALUE_BYTES, text: &mut text };
-            expansion.append(name, 0).map_err(|error| error.at(span))?;
+            expansion.append(&variable, 0).map_err(|error| error.at(span))?;
             edits.push(Edit { replaced, replacement: start..text.len() as u32 });
         }
         text.push_str(&written[copied..]);
@@ -92,14 +97,15 @@ fn written_range(edits: &[Edit], start: u32, end: u32) -> (u32, u32) {
 }
 
 struct Expansion<'a> {
-    value_of: &'a dyn Fn(&str) -> Option<String>,
+    value_of: ValueOf<'a>,
     budget: usize,
     text: &'a mut String,
 }
 
 impl Expansion<'_> {
-    fn append(&mut self, name: &str, depth: usize) -> Result<()> {
-        let Some(value) = (self.value_of)(name) else {
+    fn append(&mut self, variable: &Variable<'_>, depth: usize) -> Result<()> {
+        let name = variable.name;
+        let Some(value) = (self.value_of)(variable) else {
             let bare = name.split_once(':').map_or(name, |(_, bare)| bare);
             return Err(Error::new("UNDEFINED_VARIABLE", format!("The variable ${{{name}}} has no value."))
                 .with_help(format!("Pass --hivevar {bare}=VALUE, or write SET {name}=VALUE before this statement.")));
@@ -110,10 +116,10 @@ impl Expansion<'_> {
         }
         self.budget -= value.len();
         let mut copied = 0;
-        for reference in references(&value) {
-            self.text.push_str(&value[copied..reference.start]);
-            self.append(&value[reference.start + 2..reference.end - 1], depth + 1)?;
-            copied = reference.end;
+        for (bytes, name) in references(&value).filter(|(bytes, _)| value[bytes.start..].starts_with("${")) {
+            self.text.push_str(&value[copied..bytes.start]);
+            self.append(&Variable { name, is_required: true, span: variable.span }, depth + 1)?;
+            copied = bytes.end;
         }
         self.text.push_str(&value[copied..]);
         Ok(())
@@ -127,20 +133,29 @@ pub(crate) fn variables(text: &str, origin: Span) -> Vec<Variable<'_>> {
         comments.peek().is_some_and(|comment| comment.start <= at)
     };
     let whole = Text::verbatim(text, origin);
-    references(text)
-        .filter(|bytes| !is_in_comment(bytes.start as u32))
-        .map(|Range { start, end }| Variable {
-            name: &text[start + 2..end - 1],
-            span: whole.span(start as u32, end as u32),
-        })
-        .collect()
+    let variable = |(Range { start, end }, name)| Variable {
+        name,
+        is_required: text[start..].starts_with("${"),
+        span: whole.span(start as u32, end as u32),
+    };
+    references(text).filter(|(bytes, _)| !is_in_comment(bytes.start as u32)).map(variable).collect()
 }
 
-/// Each `${name}`, where the name is not empty and holds no space, `$` or brace.
-fn references(text: &str) -> impl Iterator<Item = Range<usize>> {
-    memchr::memchr_iter(b'$', text.as_bytes()).filter_map(|start| {
-        let name = text[start..].strip_prefix("${")?;
-        let length = name.find(|c: char| c.is_whitespace() || matches!(c, '$' | '{' | '}'))?;
-        (length > 0 && name[length..].starts_with('}')).then_some(start..start + length + 3)
+/// Each `${name}`, `$name` and `{name}`, with its name. Only the first form allows more than a word that starts with
+/// a letter.
+fn references(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
+    memchr::memchr2_iter(b'$', b'{', text.as_bytes()).filter_map(|start| {
+        let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
+        let (opening, closing, length) = match text.as_bytes()[start..] {
+            [b'$', b'{', ..] => (2, "}", text[start + 2..].find(|c: char| c.is_whitespace() || "${}".contains(c))?),
+            [b'{', ..] if text[..start].ends_with('$') => return None,
+            [first, b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => {
+                let rest = &text[start + 1..];
+                (1, if first == b'{' { "}" } else { "" }, rest.find(|c| !is_word(c)).unwrap_or(rest.len()))
+            }
+            _ => return None,
+        };
+        let (name, rest) = text[start + opening..].split_at(length);
+        (length > 0 && rest.starts_with(closing)).then_some((start..start + opening + length + closing.len(), name))
     })
 }

@@ -15,16 +15,16 @@ pub struct Function {
 
 #[derive(Clone, Debug)]
 pub enum FunctionKind {
-    Scalar {
-        function: SqlFunction,
-        returns: DataType,
-    },
-    Table {
-        function: SqlFunction,
-        returns: Fields,
-    },
-    /// A Java class.
-    Class(String),
+    Scalar { function: SqlFunction, returns: DataType },
+    Table { function: SqlFunction, returns: Fields },
+    Class(JavaClass),
+}
+
+#[derive(Clone, Debug)]
+pub struct JavaClass {
+    pub class: String,
+    /// Spark's `UDF0` to `UDF22` need it, and it lets a script be checked without loading the class.
+    pub returns: Option<DataType>,
 }
 
 #[derive(Clone, Debug)]

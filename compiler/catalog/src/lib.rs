@@ -10,6 +10,8 @@ mod relation;
 
 pub use catalog::{Catalog, Database, Variable};
 pub use files::Files;
-pub use function::{Function, FunctionKind, Parameter, SqlFunction};
+pub use function::{Function, FunctionKind, JavaClass, Parameter, SqlFunction};
 pub use name::{DEFAULT_DATABASE, GLOBAL_TEMP, QualifiedName, SESSION_CATALOG};
-pub use relation::{CachedRows, Column, Definition, Relation, RelationKind, Table, Version, View};
+pub use relation::{
+    CachedRows, Column, Definition, Partition, PartitionState, Relation, RelationKind, Table, Version, View,
+};

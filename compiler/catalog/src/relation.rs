@@ -53,8 +53,21 @@ pub struct Table {
     /// Declared with Hive's syntax, so an overwrite replaces only the partitions that it produces.
     pub is_hive: bool,
     pub buckets: Option<ast::Buckets>,
-    /// Partitions that `ALTER TABLE` added, which may hold no rows. Null values are `None`.
-    pub added_partitions: BTreeSet<Vec<Option<String>>>,
+    /// What `ALTER TABLE` has said of partitions. The others are the folders that there are.
+    pub partitions: BTreeMap<Partition, PartitionState>,
+}
+
+/// The value of each partition column as text. `None` is null.
+pub type Partition = Vec<Option<String>>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum PartitionState {
+    /// It exists, though it may hold no rows.
+    Added,
+    /// Its files are at this location instead.
+    At(String),
+    /// Its folder is still there, because the table is external, but is not read.
+    Dropped,
 }
 
 /// A view is resolved anew each time that it is read, so it follows changes to what it reads.
@@ -97,7 +110,7 @@ impl Version {
 
 impl Table {
     pub fn external(files: Files) -> Self {
-        Self { files, managed: false, is_hive: false, buckets: None, added_partitions: BTreeSet::new() }
+        Self { files, managed: false, is_hive: false, buckets: None, partitions: BTreeMap::new() }
     }
 }
 
@@ -123,6 +136,17 @@ impl Relation {
     /// A temporary view over files counts as a view.
     pub fn is_view(&self) -> bool {
         self.name.is_temporary() || self.table().is_none()
+    }
+
+    pub fn partition_columns(&self) -> &[Column] {
+        let count = self.table().map_or(0, |table| table.files.partition_columns.len());
+        &self.columns[self.columns.len() - count..]
+    }
+
+    /// Files like those of one of its partitions, which hold no partition columns.
+    pub fn files_at(&self, location: &str) -> Files {
+        let fields = Some(self.fields()[..self.columns.len() - self.partition_columns().len()].into());
+        Files { path: location.into(), fields, partition_columns: vec![], ..self.files().unwrap_or_default() }
     }
 
     /// Its files with their fields, if it has any.

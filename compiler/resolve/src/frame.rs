@@ -18,6 +18,8 @@ pub(crate) struct Frame {
     pub in_aggregate: bool,
     pub in_window: bool,
     pub lifted: Lifted,
+    /// Where a column of the enclosing query was read.
+    pub outer_reads: Vec<(Clause, Span)>,
     /// The subqueries of a grouped `SELECT`, by their first column, so that one written twice is known to be the same.
     pub subqueries: Option<Vec<(ColumnId, ast::Query)>>,
 }
@@ -37,13 +39,13 @@ pub(crate) enum Clause {
     Other,
 }
 
-/// What a name means when it is both an input and an alias. Inside an aggregate it is always the input.
+/// What a name means when it is both an input and an alias.
 #[derive(Debug, Default)]
 pub(crate) enum Precedence {
     #[default]
     Inputs,
     Aliases,
-    /// The alias, unless the input is one of these grouping keys.
+    /// The alias, unless the input is one of these grouping keys or the name is inside an aggregate.
     Keys(ColumnSet),
 }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use firesteel_catalog::Files;
 use firesteel_diagnostic::Result;
+use firesteel_expr::{JavaCall, JavaFunction};
 use firesteel_logical::Query;
 use firesteel_physical::Table;
 use firesteel_types::Settings;
@@ -21,6 +22,9 @@ pub trait Host {
 
     /// The rows of a query that a variable or a cache is to hold, or `None` from a host that runs nothing.
     fn collect(&self, query: Query, settings: &Settings) -> Result<Option<Vec<Batch>>>;
+
+    /// Loads a class from the jars that `spark.jars` lists, or gives `None` if the host runs no code.
+    fn bind_java(&self, call: &JavaCall<'_>, settings: &Settings) -> Result<Option<JavaFunction>>;
 
     /// Checks that the folder of a new managed table holds no files.
     fn claim(&self, files: &Files) -> Result<()>;

@@ -39,5 +39,5 @@ pub fn apply(
     settings: &mut Settings,
     host: &dyn Host,
 ) -> Result<Outcome> {
-    command::Session { catalog, settings, host, locals: vec![] }.apply(statement)
+    command::Session { catalog, settings, host, locals: vec![], immediate_depth: 0 }.apply(statement)
 }

@@ -29,6 +29,8 @@ pub(crate) struct Resolver<'a> {
     pub enclosing: Vec<Stored>,
     /// Those of the SQL function whose body this is.
     pub parameters: Scope,
+    /// How many frames deep they can be seen: to Spark they are outer references, which reach one level out.
+    pub parameter_reach: usize,
     /// One for the clause in hand, after one for each clause that it is a subquery of.
     pub frames: Vec<Frame>,
     /// Innermost last.
@@ -75,6 +77,7 @@ impl<'a> Resolver<'a> {
             definition: None,
             enclosing: vec![],
             parameters: Scope::default(),
+            parameter_reach: 2,
             frames: vec![],
             common_tables: vec![],
             named_windows: vec![],
@@ -127,6 +130,10 @@ impl<'a> Resolver<'a> {
             temporary_names: self.uses.temporary_names.clone(),
             source: span.locate().map(|location| location.source),
         }
+    }
+
+    pub fn is_hive(&self) -> bool {
+        self.settings.get("firesteel.dialect") == Some("hive")
     }
 
     pub fn same_name(&self, a: &str, b: &str) -> bool {

@@ -29,6 +29,8 @@ pub(crate) struct Binding {
     pub qualifier: Qualifier,
     /// A key of a `USING` join, which only a qualified name reaches.
     pub hidden: bool,
+    /// Its name reaches it, but `*` does not.
+    pub implicit: bool,
     /// Its name was made from its expression.
     pub unnamed: bool,
     /// The type of a table's column as it was declared, if it holds `CHAR` or `VARCHAR`.
@@ -39,7 +41,7 @@ pub(crate) type Qualifier = Arc<[Arc<str>]>;
 
 impl From<Column> for Binding {
     fn from(column: Column) -> Self {
-        Self { column, qualifier: Qualifier::default(), hidden: false, unnamed: false, declared: None }
+        Self { column, qualifier: Qualifier::default(), hidden: false, implicit: false, unnamed: false, declared: None }
     }
 }
 
@@ -75,7 +77,7 @@ impl<B: Into<Binding>> FromIterator<B> for Scope {
 impl Scope {
     /// What `*` stands for.
     pub fn visible(&self) -> impl Iterator<Item = &Binding> {
-        self.bindings.iter().filter(|binding| !binding.hidden)
+        self.bindings.iter().filter(|binding| !binding.hidden && !binding.implicit)
     }
 
     pub fn columns(&self) -> Vec<Column> {

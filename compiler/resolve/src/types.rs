@@ -24,7 +24,7 @@ pub fn data_type(written: &Type, settings: &Settings) -> Result<DataType> {
         TypeKind::String { .. } | TypeKind::Char(_) | TypeKind::Varchar(_) => DataType::String,
         TypeKind::Binary => DataType::Binary,
         TypeKind::Date => DataType::Date,
-        TypeKind::Time(_) => return unbuilt("The type TIME"),
+        TypeKind::Time(_) => return Err(unsupported_time().at(written.span)),
         TypeKind::Timestamp => firesteel_functions::default_timestamp_type(settings),
         TypeKind::TimestampLtz => DataType::Timestamp,
         TypeKind::TimestampNtz => DataType::TimestampNtz,
@@ -34,7 +34,7 @@ pub fn data_type(written: &Type, settings: &Settings) -> Result<DataType> {
                 IntervalUnits { start: interval_unit(*from, written.span)?, end: interval_unit(*to, written.span)? };
             if *from <= TimeUnit::Month { DataType::YearMonthInterval(units) } else { DataType::DayTimeInterval(units) }
         }
-        TypeKind::Variant => return unbuilt("The type VARIANT"),
+        TypeKind::Variant => DataType::Variant,
         TypeKind::Array(element) => DataType::array(nested(element)?, true),
         TypeKind::Map(key, value) => DataType::map(nested(key)?, nested(value)?, true),
         TypeKind::Struct(fields) => {
@@ -44,6 +44,11 @@ pub fn data_type(written: &Type, settings: &Settings) -> Result<DataType> {
             DataType::Struct(fields.collect::<Result<_>>()?)
         }
     })
+}
+
+/// Spark 4.1 reads `TIME` literals and computes with them, but lets the type be neither named nor returned.
+pub(crate) fn unsupported_time() -> Error {
+    Error::new("UNSUPPORTED_TIME_TYPE", "The type TIME is not supported.")
 }
 
 fn decimal(precision: u32, scale: u32, span: Span) -> Result<DataType> {

@@ -133,7 +133,9 @@ impl Entry {
                     FunctionKind::Table { function, returns } => {
                         function_to_json(function, &DataType::Struct(returns.clone()), true)
                     }
-                    FunctionKind::Class(class) => json!({"class": class}),
+                    FunctionKind::Class(JavaClass { class, returns }) => {
+                        json!({"class": class, "returns": returns.as_ref().map(schema::to_json)})
+                    }
                 };
                 json!({"database": name.database.as_deref(), "name": *name.name, "function": details})
             }
@@ -193,11 +195,16 @@ fn real_location(json: &Value, warehouse: &Path) -> Option<String> {
     )
 }
 
-fn table_to_json(Table { files, managed, is_hive, buckets, added_partitions }: &Table, warehouse: &Path) -> Value {
+fn table_to_json(Table { files, managed, is_hive, buckets, partitions }: &Table, warehouse: &Path) -> Value {
     let buckets = buckets.as_ref().map(|ast::Buckets { columns, sorted_by, count }| {
         let sorted_by: Value = sorted_by.iter().map(|item| json!([item.expr.to_string(), item.descending])).collect();
         json!({"columns": names(columns.iter().map(|column| &column.text)), "sorted_by": sorted_by, "count": count})
     });
+    let partition = |(values, state)| match state {
+        &PartitionState::Added => json!({"values": values}),
+        PartitionState::At(location) => json!({"values": values, "location": location}),
+        PartitionState::Dropped => json!({"values": values, "dropped": true}),
+    };
     let Files { format, path, options, fields: _, partition_columns, may_be_missing } = files;
     json!({
         "format": format,
@@ -208,7 +215,7 @@ fn table_to_json(Table { files, managed, is_hive, buckets, added_partitions }: &
         "managed": managed,
         "is_hive": is_hive,
         "buckets": buckets,
-        "added_partitions": added_partitions,
+        "partitions": partitions.iter().map(partition).collect::<Value>(),
     })
 }
 
@@ -224,6 +231,14 @@ fn table_from_json(json: &Value, warehouse: &Path) -> Option<Table> {
             count: json["count"].as_u64()?.try_into().ok()?,
         })
     };
+    let partition = |json: &Value| {
+        let state = match text(&json["location"]) {
+            Some(location) => PartitionState::At(location),
+            None if json["dropped"] == true => PartitionState::Dropped,
+            None => PartitionState::Added,
+        };
+        Some((serde_json::from_value(json["values"].clone()).ok()?, state))
+    };
     Some(Table {
         files: Files {
             format: text(&json["format"])?,
@@ -236,7 +251,7 @@ fn table_from_json(json: &Value, warehouse: &Path) -> Option<Table> {
         managed: json["managed"].as_bool()?,
         is_hive: json["is_hive"].as_bool()?,
         buckets: optional(&json["buckets"], buckets)?,
-        added_partitions: serde_json::from_value(json["added_partitions"].clone()).ok()?,
+        partitions: list(&json["partitions"], partition)?.into_iter().collect(),
     })
 }
 
@@ -277,7 +292,7 @@ fn function_to_json(function: &SqlFunction, returns: &DataType, is_table: bool) 
 
 fn function_from_json(json: &Value, name: &QualifiedName) -> Option<FunctionKind> {
     if let Some(class) = text(&json["class"]) {
-        return Some(FunctionKind::Class(class));
+        return Some(FunctionKind::Class(JavaClass { class, returns: optional(&json["returns"], schema::from_json)? }));
     }
     let parameter = |json: &Value| {
         Some(Parameter {

@@ -193,7 +193,12 @@ pub struct CreateFunction {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum FunctionBody {
-    Class { class: String, resources: Vec<(ResourceKind, String)> },
+    /// `RETURNS` is our own addition.
+    Class {
+        class: String,
+        returns: Option<Type>,
+        resources: Vec<(ResourceKind, String)>,
+    },
     Sql(Box<SqlFunction>),
 }
 

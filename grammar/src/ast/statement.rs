@@ -90,6 +90,11 @@ pub enum StatementKind {
     /// `None` is `LOCAL`.
     SetTimeZone(Option<Expr>),
     Reset(Option<String>),
+    /// A notebook's `CREATE WIDGET`, which gives a `${variable}` its default, or `REMOVE WIDGET`.
+    Widget {
+        name: Ident,
+        default: Option<String>,
+    },
     Cache(Box<Cache>),
     Uncache {
         table: ObjectName,

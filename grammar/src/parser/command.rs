@@ -56,6 +56,21 @@ impl<'a> Parser<'a> {
         self.refuse(start, class, "A key with spaces or special characters must be in backquotes.")
     }
 
+    /// The choices that a widget offers matter only on a screen.
+    pub(super) fn widget(&mut self) -> Result<StatementKind> {
+        let is_removal = self.advance() == REMOVE;
+        self.advance();
+        if is_removal {
+            return Ok(StatementKind::Widget { name: self.ident()?, default: None });
+        }
+        self.word()?;
+        let name = self.ident()?;
+        self.expect(DEFAULT)?;
+        let default = Some(self.string()?);
+        self.after(&[CHOICES], Self::query)?;
+        Ok(StatementKind::Widget { name, default })
+    }
+
     pub(super) fn reset(&mut self) -> Result<StatementKind> {
         let start = self.position;
         self.advance();

@@ -22,7 +22,8 @@ impl Parser<'_> {
             VIEW => VIEW,
             kind @ (TABLE | FUNCTION) if !global => kind,
             DATABASE | SCHEMA | NAMESPACE if !temporary && mode == CreateMode::Create => DATABASE,
-            INDEX | MATERIALIZED | STREAMING | FLOW => {
+            OR if self.nth(1) == REFRESH => return Err(Error::not_implemented("CREATE OR REFRESH").at(self.span())),
+            INDEX | MATERIALIZED | STREAMING | FLOW | LIVE => {
                 let statement = format!("CREATE {}", self.token_text().to_uppercase());
                 return Err(Error::not_implemented(statement).at(self.span()));
             }
@@ -102,7 +103,7 @@ impl Parser<'_> {
 
     /// A first column may be called `from`, `table` or `values`, so only the commonest openings count.
     fn at_parenthesized_query_of_table(&self) -> bool {
-        matches!(self.nth(1), SELECT | WITH | LeftParen)
+        matches!((self.nth(1), self.nth(3)), (SELECT | LeftParen, _) | (WITH, AS))
     }
 
     fn top_level_column(&mut self) -> Result<ColumnDefinition> {
@@ -151,9 +152,9 @@ impl Parser<'_> {
 
     fn function_body(&mut self) -> Result<FunctionBody> {
         if self.eat(AS) {
-            let class = self.string()?;
+            let (class, returns) = (self.string()?, self.after(&[RETURNS], Self::data_type)?);
             let resources = self.list_after(&[USING], |parser| Ok((parser.resource_kind()?, parser.string()?)))?;
-            return Ok(FunctionBody::Class { class, resources });
+            return Ok(FunctionBody::Class { class, returns, resources });
         }
         let parameters = self.possibly_empty_list(Self::function_parameter)?;
         let returns = self.after(&[RETURNS], |parser| match (parser.eat(TABLE), parser.at(LeftParen)) {

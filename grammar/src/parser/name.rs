@@ -28,6 +28,7 @@ impl Parser<'_> {
     pub(super) fn word(&mut self) -> Result<Ident> {
         let (text, span) = (self.token_text(), self.span());
         let ident = match self.peek() {
+            Backquoted if text.starts_with('\\') => Ident { text: text[2..text.len() - 2].into(), quoted: true, span },
             Backquoted => {
                 let (quote, inner) = (&text[..1], &text[1..text.len() - 1]);
                 Ident { text: inner.replace(&quote.repeat(2), quote).into(), quoted: true, span }

@@ -9,6 +9,7 @@ use crate::token::Kind::*;
 /// First words of the statements of Hive and other engines that Spark knows of and refuses.
 const FOREIGN_STATEMENTS: &[&str] =
     &["GRANT", "REVOKE", "EXPORT", "IMPORT", "LOCK", "UNLOCK", "START", "COMMIT", "ROLLBACK", "DFS"];
+const DELTA_STATEMENTS: &[&str] = &["APPLY", "COPY", "OPTIMIZE", "RESTORE", "VACUUM"];
 const COMMON_STATEMENTS: &[&str] =
     &["SELECT", "WITH", "INSERT", "CREATE", "DROP", "ALTER", "DESCRIBE", "EXPLAIN", "SHOW"];
 
@@ -29,6 +30,7 @@ impl Parser<'_> {
             WITH | FROM | INSERT | UPDATE | DELETE | MERGE => self.query_or_modification(),
             LOAD => self.load_data(),
             TRUNCATE => self.truncate(),
+            CREATE | REMOVE if self.nth(1) == WIDGET => self.widget(),
             CREATE | REPLACE => self.create(),
             ALTER => self.alter(),
             DROP => self.drop(),
@@ -55,6 +57,9 @@ impl Parser<'_> {
 
     fn unknown_statement(&self) -> Error {
         let word = self.token_text().to_uppercase();
+        if DELTA_STATEMENTS.contains(&word.as_str()) {
+            return Error::not_implemented(format!("{word}, which needs a Delta table,")).at(self.span());
+        }
         if FOREIGN_STATEMENTS.contains(&word.as_str()) {
             return Error::new("INVALID_STATEMENT_OR_CLAUSE", format!("Spark has no {word} statement."))
                 .at(self.span());

@@ -233,9 +233,9 @@ impl Print for CreateFunction {
         put!(out, create(self.mode, (If(self.temporary, "TEMPORARY "), "FUNCTION"), &self.name));
         let function = match &self.body {
             FunctionBody::Sql(function) => function,
-            FunctionBody::Class { class, resources } => {
+            FunctionBody::Class { class, returns, resources } => {
                 let resources = Joined(", ", resources.iter().map(|(kind, path)| (kind, " ", Text(path))));
-                return put!(out, " AS ", Text(class), After(" USING ", resources));
+                return put!(out, " AS ", Text(class), After(" RETURNS ", returns), After(" USING ", resources));
             }
         };
         put!(out, Parens(&function.parameters));

@@ -115,6 +115,10 @@ impl Print for Statement {
                 );
             }
             SetTimeZone(zone) => put!(out, "SET TIME ZONE ", zone, If(zone.is_none(), "LOCAL")),
+            Widget { name, default: Some(default) } => {
+                put!(out, "CREATE WIDGET TEXT ", name, " DEFAULT ", Text(default))
+            }
+            Widget { name, default: None } => put!(out, "REMOVE WIDGET ", name),
             Reset(key) => put!(out, "RESET", After(" ", key.as_deref().map(setting_key).as_deref())),
             Cache(cache) => {
                 put!(

@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use firesteel_catalog::{Column, Database, QualifiedName, Relation, RelationKind, Version};
+use firesteel_catalog::{Column, Database, PartitionState, QualifiedName, Relation, RelationKind, Version};
 use firesteel_diagnostic::{Error, Result};
 use firesteel_grammar::ast::{self, Alteration, ColumnChange, Ident, ObjectKind, ObjectName, span_of};
 
 use super::Session;
 use super::columns::refuse_collation;
-use super::partition::partition_columns;
 use super::table::{format_of_class, managed_path};
 use crate::names::quoted;
 use crate::resolver::{Resolver, refuse};
@@ -37,9 +36,11 @@ impl Session<'_> {
             }
             Alteration::SetCollation(collation) => refuse_collation(Some(collation))?,
             Alteration::Query(query) => {
-                let binding = if let RelationKind::View(view) = &relation.kind { Some(view.binding) } else { None };
-                let Relation { columns, kind, .. } =
-                    self.resolver().view(relation.name.clone(), &[], binding, query)?;
+                let Relation { columns, mut kind, .. } =
+                    self.resolver().view(relation.name.clone(), &[], None, query)?;
+                if let (RelationKind::View(new), RelationKind::View(old)) = (&mut kind, &relation.kind) {
+                    new.binding = old.binding;
+                }
                 (relation.columns, relation.kind) = (columns, kind);
             }
             Alteration::Binding(binding) => match &mut relation.kind {
@@ -57,10 +58,15 @@ impl Session<'_> {
             Alteration::DropPartitions { if_exists, partitions, .. } => {
                 self.drop_partitions(&mut relation, partitions, *if_exists)?
             }
-            Alteration::RecoverPartitions => _ = self.partitioned_table(name)?,
-            Alteration::RenamePartition { from, to } => {
-                [from, to].into_iter().try_for_each(|spec| self.whole_partition(&relation, spec).map(drop))?;
-                return Err(Error::not_implemented("Renaming a partition"));
+            Alteration::RecoverPartitions => {
+                self.partitioned_table(name)?;
+                if let RelationKind::Table(table) = &mut relation.kind {
+                    table.partitions.retain(|_, state| *state != PartitionState::Dropped);
+                }
+            }
+            Alteration::RenamePartition { from, to } => return self.rename_partition(relation, from, to),
+            Alteration::SetLocation { partition, location } if !partition.is_empty() => {
+                self.relocate_partition(&mut relation, partition, location)?
             }
             Alteration::SetLocation { .. } | Alteration::SetSerde { .. } => {
                 self.alter_storage(&mut relation, action)?
@@ -108,7 +114,7 @@ impl Session<'_> {
             return Err(Error::new("EXPECT_TABLE_NOT_VIEW.NO_ALTERNATIVE", "A view has no storage."));
         };
         match action {
-            Alteration::SetLocation { partition, location } if partition.is_empty() => {
+            Alteration::SetLocation { location, .. } => {
                 if location.trim().is_empty() {
                     return Err(Error::new("INVALID_EMPTY_LOCATION", "The location is empty."));
                 }
@@ -121,7 +127,7 @@ impl Session<'_> {
                     table.files.format = format_of_class(class).to_lowercase();
                 }
             }
-            _ => return Err(Error::not_implemented("A partition with a location or a SerDe of its own")),
+            _ => return Err(Error::not_implemented("A partition with a SerDe of its own")),
         }
         Ok(())
     }
@@ -137,7 +143,7 @@ impl Session<'_> {
                 if added.iter().any(|column| column.default.is_some()) {
                     return Err(Error::not_implemented("Adding a column with a default"));
                 }
-                let end = relation.columns.len() - partition_columns(relation).len();
+                let end = relation.columns.len() - relation.partition_columns().len();
                 relation.columns.splice(end..end, self.resolver().declared_columns(added)?);
                 self.resolver().refuse_repeated_columns(&relation.columns)
             }

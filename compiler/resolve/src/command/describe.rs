@@ -8,7 +8,6 @@ use firesteel_types::Value;
 
 use super::Session;
 use super::listing::{listing, redacted, text};
-use super::partition::partition_columns;
 use crate::expr::{WINDOW_FUNCTIONS, is_generator};
 use crate::resolver::refuse;
 
@@ -53,13 +52,13 @@ impl Session<'_> {
             if relation.is_view() {
                 return refuse("FORBIDDEN_OPERATION", "A view has no partitions.", name.span());
             }
-            self.require_partition(&relation, &self.whole_partition(&relation, partition)?)?;
+            self.expect_partition(&relation, &self.whole_partition(&relation, partition)?, true)?;
         }
         let row = |first: &str, second: &str| [text(first), text(second), text("")];
         let mut rows: Vec<_> = relation.columns.iter().map(column_row).collect();
-        if !partition_columns(&relation).is_empty() {
+        if !relation.partition_columns().is_empty() {
             rows.extend([row("# Partition Information", ""), ["# col_name", "data_type", "comment"].map(text)]);
-            rows.extend(partition_columns(&relation).iter().map(column_row));
+            rows.extend(relation.partition_columns().iter().map(column_row));
         }
         if extended && !relation.name.is_temporary() {
             rows.extend([row("", ""), row("# Detailed Table Information", "")]);
@@ -122,7 +121,7 @@ impl Session<'_> {
 
 fn stored_function_lines(kind: &FunctionKind, extended: bool) -> Vec<String> {
     let (kind, function, returns) = match kind {
-        FunctionKind::Class(class) => return vec![format!("Class: {class}")],
+        FunctionKind::Class(class) => return vec![format!("Class: {}", class.class), "Usage: N/A.".into()],
         FunctionKind::Scalar { function, returns } => ("SCALAR", function, returns.sql()),
         FunctionKind::Table { function, returns } => {
             let fields: Vec<_> =
@@ -155,7 +154,7 @@ fn column_row(column: &Column) -> [Value; 3] {
     [text(&column.field.name), text(type_text(column)), column.comment.as_ref().map_or(Value::Null, text)]
 }
 
-fn details(relation: &Relation) -> Vec<(&'static str, String)> {
+pub(super) fn details(relation: &Relation) -> Vec<(&'static str, String)> {
     let listed = |entries: &std::collections::BTreeMap<String, String>| {
         let entries: Vec<_> = entries.iter().map(|(key, value)| format!("{key}={}", redacted(key, value))).collect();
         (!entries.is_empty()).then(|| format!("[{}]", entries.join(", ")))

@@ -1,7 +1,7 @@
 //! Creating and dropping functions.
 
 use firesteel_aggregates::is_aggregate;
-use firesteel_catalog::{Function, FunctionKind, Parameter, QualifiedName, SqlFunction};
+use firesteel_catalog::{Function, FunctionKind, JavaClass, Parameter, QualifiedName, SqlFunction};
 use firesteel_diagnostic::{Error, Result, Span};
 use firesteel_functions::{CastMode, is_function};
 use firesteel_grammar::ast::{self, CreateMode, ExprKind, FunctionBody, Returns, span_of};
@@ -11,7 +11,7 @@ use firesteel_types::{Field, Fields};
 use super::Session;
 use crate::names::quoted;
 use crate::resolver::{Resolver, Stored, refuse};
-use crate::types::data_type;
+use crate::types::{data_type, has_length};
 
 impl Session<'_> {
     pub(super) fn create_function(&mut self, written: &ast::CreateFunction) -> Result<()> {
@@ -29,7 +29,10 @@ impl Session<'_> {
             (false, _) => resolver.new_name(&parts)?.0,
         };
         let kind = match &written.body {
-            FunctionBody::Class { class, .. } => FunctionKind::Class(class.clone()),
+            FunctionBody::Class { class, returns, .. } => {
+                let returns = returns.as_ref().map(|returns| data_type(returns, self.settings)).transpose()?;
+                FunctionKind::Class(JavaClass { class: class.clone(), returns })
+            }
             FunctionBody::Sql(function) => resolver.sql_function(&name, function)?,
         };
         let is_taken = self.catalog.function(&name).is_some()
@@ -131,6 +134,8 @@ impl Resolver<'_> {
             let (name, data_type) = (&name[0], data_type(declared, self.settings)?);
             let (class, message) = if *not_null {
                 ("USER_DEFINED_FUNCTIONS.NOT_NULL_ON_FUNCTION_PARAMETERS", "A parameter cannot be NOT NULL.")
+            } else if has_length(declared) {
+                ("UNSUPPORTED_CHAR_OR_VARCHAR_AS_STRING", "A parameter must be STRING, not CHAR or VARCHAR.")
             } else if parameters.iter().any(|other| self.same_name(&other.name, &name.text)) {
                 ("DUPLICATE_ROUTINE_PARAMETER_NAMES", "Two parameters have this name.")
             } else if default.is_none() && parameters.iter().any(|other| other.default.is_some()) {

@@ -2,53 +2,53 @@
 
 use std::sync::Arc;
 
-use firesteel_catalog::{Column, Relation};
+use firesteel_catalog::{Column, Files, Relation};
 use firesteel_diagnostic::{Error, Result};
-use firesteel_functions::CastMode;
-use firesteel_grammar::ast::{self, ExprKind, FactorKind, InsertTable, InsertTarget, Literal, QueryKind, TypeKind};
-use firesteel_logical::{Expr, Named, Plan, Query};
-use firesteel_types::Field;
+use firesteel_grammar::ast::{self, ExprKind, FactorKind, InsertTable, InsertTarget, Literal, QueryKind};
+use firesteel_logical::Expr;
 
 use super::Session;
-use super::partition::partition_columns;
+use super::write::Insertion;
 use crate::resolver::{At, Resolver, refuse};
 use crate::scope::{Binding, Rows};
 use crate::{Write, WriteMode};
 
+/// All targets of a multi-insert are resolved before any is written.
+enum Target {
+    Table(Insertion),
+    Directory(Write),
+}
+
 impl Session<'_> {
     pub(super) fn insert(&mut self, written: &ast::Inserts) -> Result<()> {
-        let mut writes = vec![];
+        let mut targets = vec![];
         for insert in &written.inserts {
             let mut query = insert.query.clone();
             if let Some(source) = &written.source {
                 query = query.reading(source);
             }
             let (mut resolver, with) = (self.resolver(), written.with.as_ref());
-            writes.push(match &insert.target {
+            match &insert.target {
                 InsertTarget::Table(table) => {
-                    let relation = self.named_relation(&table.name)?;
-                    let write = resolver.table_write(&relation, table, with, query).at(insert.span)?;
-                    if let (true, WriteMode::Overwrite(partition)) = (table.if_not_exists, &write.mode)
-                        && self
-                            .partitions(&relation)?
-                            .iter()
-                            .flatten()
-                            .any(|own| super::partition::matches(&relation, own, partition))
+                    let insertion =
+                        resolver.insertion(self.named_relation(&table.name)?, table, with, query).at(insert.span)?;
+                    if !table.if_not_exists
+                        || self.has_partition(&insertion.relation, &insertion.partition)? != Some(true)
                     {
-                        continue;
+                        targets.push(Target::Table(insertion));
                     }
-                    (write, Some(relation))
                 }
                 InsertTarget::Directory { path, clauses, .. } => {
-                    (resolver.directory_write(path, clauses, with, &query).at(insert.span)?, None)
+                    targets.push(Target::Directory(
+                        resolver.directory_write(path, clauses, with, &query).at(insert.span)?,
+                    ));
                 }
-            });
+            }
         }
-        for (write, relation) in writes {
-            self.host.write(write, self.settings)?;
-            relation.inspect(|relation| self.touch(relation));
-        }
-        Ok(())
+        targets.into_iter().try_for_each(|target| match target {
+            Target::Table(insertion) => self.write(insertion),
+            Target::Directory(write) => self.host.write(write, self.settings),
+        })
     }
 }
 
@@ -77,19 +77,20 @@ impl Resolver<'_> {
         if !table.is_hive {
             self.refuse_repeated_columns(&rows.columns.iter().map(|column| column.field().into()).collect::<Vec<_>>())?;
         }
-        let files = firesteel_catalog::Files { fields: Some(rows.fields()), ..table.files };
+        let files = Files { fields: Some(rows.fields()), ..table.files };
         let (target, mode) = (files.path.clone(), WriteMode::Overwrite(vec![]));
         Ok(Write { target, files, query: rows, mode, file_count: file_count(query) })
     }
 
-    fn table_write(
+    fn insertion(
         &mut self,
-        relation: &Relation,
+        table: Arc<Relation>,
         written: &InsertTable,
         with: Option<&ast::With>,
         mut query: ast::Query,
-    ) -> Result<Write> {
-        let (Some(table), Some(mut files)) = (relation.table(), relation.files()) else {
+    ) -> Result<Insertion> {
+        let relation = &*table;
+        if relation.table().is_none() {
             let class = if relation.name.is_temporary() {
                 "UNSUPPORTED_INSERT.RDD_BASED"
             } else {
@@ -100,14 +101,13 @@ impl Resolver<'_> {
                 format!("`{}` is a view, so nothing can be inserted into it.", relation.name),
                 written.name.span(),
             );
-        };
+        }
         if written.replace_where.is_some() {
             return Err(Error::new(
                 "UNSUPPORTED_FEATURE.TABLE_OPERATION",
                 "A table of files does not take REPLACE WHERE.",
             ));
         }
-        files.options.extend(self.options(&written.options)?);
         let fixed = self.partition_exprs(relation, &written.partition)?;
         let open: Vec<_> =
             relation.columns.iter().filter(|column| fixed.iter().all(|(name, _)| *name != column.field.name)).collect();
@@ -115,7 +115,7 @@ impl Resolver<'_> {
             written.columns.iter().map(|name| self.listed_column(relation, &open, name)).collect::<Result<Vec<_>>>()?;
         self.refuse_repeated_columns(&listed.iter().copied().cloned().collect::<Vec<_>>())?;
         let mut targets = if listed.is_empty() { open.clone() } else { listed };
-        spell_out_defaults(&mut query, &targets);
+        spell_out_defaults(&mut query, &targets.iter().map(|column| column.default.clone()).collect::<Vec<_>>());
         let rows = self.source_rows(with, &query)?;
         let given: Vec<&Binding> = rows.scope.visible().collect();
         if written.by_name {
@@ -149,20 +149,14 @@ impl Resolver<'_> {
                 (None, None) => Expr::null(field.data_type.clone()),
             });
         }
-        let replaces_produced = table.is_hive
-            || self.settings.get("firesteel.dialect") == Some("hive")
-            || (files.options.get("partitionoverwritemode").map(String::as_str))
-                .or(self.settings.get("spark.sql.sources.partitionOverwriteMode"))
-                .is_some_and(|mode| mode.eq_ignore_ascii_case("dynamic"));
-        let mode = match written.overwrite {
-            false => WriteMode::Append,
-            true if replaces_produced && fixed.len() < partition_columns(relation).len() => {
-                WriteMode::OverwriteProduced
-            }
-            true => WriteMode::Overwrite(self.partition_values(relation, &written.partition)?),
-        };
-        let (target, file_count) = (relation.name.to_string(), file_count(&query));
-        Ok(Write { target, files, query: self.stored(relation, values, rows.plan)?, mode, file_count })
+        Ok(Insertion {
+            query: self.stored(relation, values, rows.plan)?,
+            partition: self.partition_values(relation, &written.partition)?,
+            overwrite: written.overwrite,
+            options: self.options(&written.options)?,
+            file_count: file_count(&query),
+            relation: table,
+        })
     }
 
     fn listed_column<'c>(&self, relation: &Relation, open: &[&'c Column], name: &ast::Ident) -> Result<&'c Column> {
@@ -191,34 +185,14 @@ impl Resolver<'_> {
             )
         })
     }
-
-    /// `values`, one for each column of the table, converted as storing them asks.
-    pub(super) fn stored(&self, relation: &Relation, values: Vec<Expr>, input: Plan) -> Result<Query> {
-        let convert = |(value, column): (Expr, &Column)| {
-            let Field { name, data_type, .. } = &column.field;
-            let value = self.cast(value, data_type, CastMode::Store).map_err(|error| match error.help() {
-                None => error.with_help(format!("The column is `{name}` of `{}`.", relation.name)),
-                Some(_) => error,
-            })?;
-            Ok(Named::new(Arc::clone(name), self.fit_declared(value, column)?))
-        };
-        Ok(Query::of(input.project(values.into_iter().zip(&relation.columns).map(convert).collect::<Result<_>>()?)))
-    }
-
-    /// Checks the length of a `CHAR` or `VARCHAR`.
-    pub(super) fn fit_declared(&self, value: Expr, column: &Column) -> Result<Expr> {
-        match column.declared.as_ref().map(|declared| &declared.kind) {
-            None => Ok(value),
-            Some(TypeKind::Char(length)) => Ok(self.fit_length(value, *length, true)),
-            Some(TypeKind::Varchar(length)) => Ok(self.fit_length(value, *length, false)),
-            Some(_) => Err(Error::not_implemented("Writing CHAR or VARCHAR inside an array, a map or a struct")),
-        }
-    }
 }
 
 /// Replaces `DEFAULT`, where it is a whole cell of `VALUES` or a whole item of the select list.
-fn spell_out_defaults(query: &mut ast::Query, targets: &[&Column]) {
+pub(super) fn spell_out_defaults(query: &mut ast::Query, defaults: &[Option<ast::Expr>]) {
     let rows: Vec<Vec<&mut ast::Expr>> = match &mut query.kind {
+        QueryKind::With { body: inner, .. } | QueryKind::Organized { input: inner, .. } => {
+            return spell_out_defaults(inner, defaults);
+        }
         QueryKind::Select(select) => vec![select.items.iter_mut().map(|item| &mut item.expr).collect()],
         QueryKind::Relation(relation) => match &mut relation.first.kind {
             FactorKind::Values(rows) => rows.iter_mut().map(cells).collect(),
@@ -226,10 +200,9 @@ fn spell_out_defaults(query: &mut ast::Query, targets: &[&Column]) {
         },
         _ => return,
     };
-    for (cell, column) in rows.into_iter().flat_map(|row| row.into_iter().zip(targets)) {
+    for (cell, default) in rows.into_iter().flat_map(|row| row.into_iter().zip(defaults)) {
         if cell.as_ident().is_some_and(|name| name.is("default") && !name.quoted) {
-            cell.kind =
-                column.default.as_ref().map_or(ExprKind::Literal(Literal::Null), |default| default.kind.clone());
+            cell.kind = default.as_ref().map_or(ExprKind::Literal(Literal::Null), |default| default.kind.clone());
         }
     }
 }

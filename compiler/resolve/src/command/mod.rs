@@ -15,6 +15,7 @@ mod show;
 mod table;
 mod variable;
 mod view;
+mod write;
 
 use std::sync::Arc;
 
@@ -22,9 +23,10 @@ use firesteel_catalog::{Catalog, Relation};
 use firesteel_diagnostic::{Error, Result, recurse};
 use firesteel_grammar::ast::{self, ObjectKind, ObjectName, StatementKind};
 use firesteel_logical::{Expr, Named, Plan, Query};
-use firesteel_types::{Settings, Value};
+use firesteel_types::{DataType, Settings, Value};
 
 use crate::resolver::{At, Local, Resolver, refuse};
+use crate::types::unsupported_time;
 use crate::{Host, Outcome};
 
 /// What statements change.
@@ -33,6 +35,8 @@ pub(crate) struct Session<'a> {
     pub settings: &'a mut Settings,
     pub host: &'a dyn Host,
     pub locals: Vec<Local>,
+    /// How many `EXECUTE IMMEDIATE` statements are under way.
+    pub immediate_depth: usize,
 }
 
 impl Session<'_> {
@@ -42,7 +46,7 @@ impl Session<'_> {
 
     pub fn apply(&mut self, statement: &ast::Statement) -> Result<Outcome> {
         recurse(|| match &statement.kind {
-            StatementKind::Query(query) => self.resolver().query(query).map(|rows| Outcome::Query(rows.into_query())),
+            StatementKind::Query(query) => self.result(query).map(Outcome::Query),
             StatementKind::Explain { mode, statement } => {
                 Ok(Outcome::Explain { mode: *mode, statement: statement.clone() })
             }
@@ -57,12 +61,18 @@ impl Session<'_> {
         .at(statement.span)
     }
 
+    fn result(&self, written: &ast::Query) -> Result<Query> {
+        let query = self.resolver().query(written)?.into_query();
+        let holds_time = query.columns.iter().any(|column| column.data_type.contains(&|part| *part == DataType::Time));
+        if holds_time { Err(unsupported_time()) } else { Ok(query) }
+    }
+
     fn change(&mut self, statement: &StatementKind) -> Result<()> {
         match statement {
             StatementKind::Insert(inserts) => self.insert(inserts),
-            StatementKind::Update(update) => self.change_rows("UPDATE", &update.table),
-            StatementKind::Delete(delete) => self.change_rows("DELETE", &delete.table),
-            StatementKind::Merge(merge) => self.change_rows("MERGE", &merge.target),
+            StatementKind::Update(_) => Err(needs_delta("UPDATE")),
+            StatementKind::Delete(_) => Err(needs_delta("DELETE")),
+            StatementKind::Merge(_) => Err(needs_delta("MERGE")),
             StatementKind::Truncate { table, partition } => self.truncate(table, partition),
             StatementKind::CreateDatabase { name, if_not_exists, clauses } => {
                 self.create_database(name, *if_not_exists, clauses)
@@ -80,8 +90,10 @@ impl Session<'_> {
                 ObjectKind::Variable => self.drop_variable(drop),
             },
             StatementKind::Comment { kind, name, text } => self.comment(*kind, name, text.clone()),
-            // Partitions and statistics are read from the files by each statement, so these only check their names.
-            StatementKind::RepairTable { table, .. } => self.partitioned_table(table).map(drop),
+            StatementKind::RepairTable { table, .. } => {
+                self.alter(ObjectKind::Table, table, &ast::Alteration::RecoverPartitions)
+            }
+            // Statistics are read from the files by each statement, so these only check their names.
             StatementKind::AnalyzeTable { table, .. } => self.named_relation(table).map(drop),
             StatementKind::AnalyzeTables { database, .. } => self.named_database(database.as_ref()).map(drop),
             StatementKind::DeclareVariable(declaration) => self.declare_variables(declaration),
@@ -112,7 +124,18 @@ impl Session<'_> {
                 self.add_resources(*kind, paths);
                 Ok(())
             }
-            StatementKind::LoadData { .. } => Err(Error::not_implemented("LOAD DATA")),
+            StatementKind::LoadData { path, overwrite, table, partition, .. } => {
+                self.load_data(path, *overwrite, table, partition)
+            }
+            StatementKind::Widget { name, default } => {
+                let key = format!("hivevar:{}", name.text);
+                match default {
+                    Some(default) if self.settings.get(&key).is_none() => self.settings.set(key, default),
+                    Some(_) => {}
+                    None => self.settings.reset(Some(&key)),
+                }
+                Ok(())
+            }
             StatementKind::Call { .. } => Err(Error::not_implemented("CALL")),
             _ => Err(Error::internal("This statement has a result.")),
         }
@@ -131,13 +154,6 @@ impl Session<'_> {
             }
             table => Ok(table),
         }
-    }
-
-    fn change_rows(&self, statement: &str, table: &ast::Factor) -> Result<()> {
-        if let ast::FactorKind::Table { name, .. } = &table.kind {
-            self.named_relation(name)?;
-        }
-        Err(Error::not_implemented(format!("{statement}, which needs a Delta or Iceberg table,")))
     }
 
     /// The values of a query's rows, or `None` if the host runs nothing.
@@ -160,4 +176,8 @@ impl Session<'_> {
         let rows = self.rows(Query::of(Plan::one_row().project(vec![Named::new("value", expr)])))?;
         Ok(rows.and_then(|rows| rows.into_iter().flatten().next()))
     }
+}
+
+fn needs_delta(statement: &str) -> Error {
+    Error::not_implemented(format!("{statement}, which needs a Delta or Iceberg table,"))
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use firesteel_catalog::{Column, Relation, RelationKind};
+use firesteel_catalog::{Partition, PartitionState, Relation, RelationKind};
 use firesteel_diagnostic::{Error, Result};
 use firesteel_functions::CastMode;
 use firesteel_grammar::ast::{self, ExprKind, Literal, ObjectName};
@@ -13,18 +13,11 @@ use firesteel_types::{DataType, Value};
 use super::Session;
 use crate::PartitionValue;
 use crate::resolver::{Resolver, refuse};
-
-/// The values of all partition columns, as text.
-pub(super) type Partition = Vec<Option<String>>;
-
-pub(super) fn partition_columns(relation: &Relation) -> &[Column] {
-    let count = relation.table().map_or(0, |table| table.files.partition_columns.len());
-    &relation.columns[relation.columns.len() - count..]
-}
+use crate::scope::Rows;
 
 /// Whether `partition` has the values that `spec` gives.
 pub(super) fn matches(relation: &Relation, partition: &Partition, spec: &[PartitionValue]) -> bool {
-    let mut pairs = partition_columns(relation).iter().zip(partition);
+    let mut pairs = relation.partition_columns().iter().zip(partition);
     pairs.all(|(column, own)| spec.iter().all(|(name, value)| *name != column.field.name || value == own))
 }
 
@@ -35,7 +28,7 @@ impl Resolver<'_> {
         relation: &Relation,
         spec: &ast::PartitionSpec,
     ) -> Result<Vec<(Arc<str>, Expr)>> {
-        let columns = partition_columns(relation);
+        let columns = relation.partition_columns();
         let mut values = vec![None; columns.len()];
         for ast::PartitionValue { column: name, value } in spec {
             let Some(at) = columns.iter().position(|column| self.same_name(&column.field.name, &name.text)) else {
@@ -55,7 +48,8 @@ impl Resolver<'_> {
                     .and_then(|value| self.cast(value.expr, &DataType::String, CastMode::Explicit))?,
             };
             let value = self.cast(text, &columns[at].field.data_type, CastMode::Explicit)?;
-            values[at] = Some((columns[at].field.name.clone(), self.fit_declared(value, &columns[at])?));
+            values[at] =
+                Some((columns[at].field.name.clone(), self.fit_declared(value, columns[at].declared.as_ref())?));
         }
         Ok(values.into_iter().flatten().collect())
     }
@@ -80,7 +74,7 @@ fn partition_text(value: Value) -> Option<String> {
 impl Session<'_> {
     pub(super) fn partitioned_table(&self, name: &ObjectName) -> Result<Arc<Relation>> {
         let relation = self.named_table(name)?;
-        if partition_columns(&relation).is_empty() {
+        if relation.partition_columns().is_empty() {
             return refuse(
                 "NOT_A_PARTITIONED_TABLE",
                 format!("`{}` has no partition columns.", relation.name),
@@ -92,17 +86,23 @@ impl Session<'_> {
 
     /// Those that hold rows or were added, or `None` if the host runs nothing.
     pub(super) fn partitions(&self, relation: &Relation) -> Result<Option<BTreeSet<Partition>>> {
-        let mut resolver = self.resolver();
-        let rows = resolver.read(relation)?;
-        let columns = rows.scope.columns().split_off(relation.columns.len() - partition_columns(relation).len());
-        let text = |column| {
-            Ok(Named::new("partition", resolver.cast(Expr::column(column), &DataType::String, CastMode::Explicit)?))
-        };
-        let query = Query::of(rows.plan.distinct(&columns).project(columns.iter().map(text).collect::<Result<_>>()?));
-        Ok(self.rows(query)?.map(|rows| {
-            let found = rows.into_iter().map(|row| row.into_iter().map(partition_text).collect());
-            found.chain(relation.table().into_iter().flat_map(|table| table.added_partitions.iter().cloned())).collect()
-        }))
+        let states = relation.table().into_iter().flat_map(|table| &table.partitions);
+        let added =
+            states.filter(|(_, state)| **state != PartitionState::Dropped).map(|(partition, _)| partition.clone());
+        let found = self.distinct_partitions(relation, self.resolver().read(relation)?)?;
+        Ok(found.map(|found| found.into_iter().chain(added).collect()))
+    }
+
+    /// The partitions of rows that have the table's columns.
+    pub(super) fn distinct_partitions(&self, relation: &Relation, rows: Rows) -> Result<Option<BTreeSet<Partition>>> {
+        if !self.host.runs() {
+            return Ok(None);
+        }
+        let columns = rows.scope.columns().split_off(relation.columns.len() - relation.partition_columns().len());
+        let text = |column| self.resolver().cast(Expr::column(column), &DataType::String, CastMode::Explicit);
+        let texts = columns.iter().map(|column| Ok(Named::new("partition", text(column)?))).collect::<Result<_>>()?;
+        let rows = self.rows(Query::of(rows.plan.distinct(&columns).project(texts)))?;
+        Ok(rows.map(|rows| rows.into_iter().map(|row| row.into_iter().map(partition_text).collect()).collect()))
     }
 
     /// The values of a spec that must name every partition column.
@@ -112,18 +112,26 @@ impl Session<'_> {
         spec: &ast::PartitionSpec,
     ) -> Result<Vec<PartitionValue>> {
         let values = self.resolver().partition_values(relation, spec)?;
-        if values.len() < partition_columns(relation).len() {
+        if values.len() < relation.partition_columns().len() {
             return Err(Error::new("INVALID_PARTITION_SPEC", "Every partition column needs a value here."));
         }
         Ok(values)
     }
 
-    pub(super) fn require_partition(&self, relation: &Relation, spec: &[PartitionValue]) -> Result<()> {
-        match self.partitions(relation)? {
-            Some(all) if !all.iter().any(|partition| matches(relation, partition, spec)) => Err(Error::new(
+    pub(super) fn has_partition(&self, relation: &Relation, spec: &[PartitionValue]) -> Result<Option<bool>> {
+        Ok(self.partitions(relation)?.map(|all| all.iter().any(|partition| matches(relation, partition, spec))))
+    }
+
+    /// Refuses unless the partition's existence is as `expected`, or unknown.
+    pub(super) fn expect_partition(&self, relation: &Relation, spec: &[PartitionValue], expected: bool) -> Result<()> {
+        match self.has_partition(relation, spec)? {
+            Some(false) if expected => Err(Error::new(
                 "PARTITIONS_NOT_FOUND",
                 format!("`{}` has no partition {}.", relation.name, folder(spec)),
             )),
+            Some(true) if !expected => {
+                Err(Error::new("PARTITIONS_ALREADY_EXIST", format!("The partition {} already exists.", folder(spec))))
+            }
             _ => Ok(()),
         }
     }
@@ -134,24 +142,26 @@ impl Session<'_> {
         specs: &[(ast::PartitionSpec, Option<String>)],
         if_not_exists: bool,
     ) -> Result<()> {
-        let existing = if if_not_exists { None } else { self.partitions(relation)? };
         for (spec, location) in specs {
             let values = self.whole_partition(relation, spec)?;
-            let RelationKind::Table(table) = &mut relation.kind else { continue };
-            let usual = format!("{}/{}", table.files.path.trim_end_matches('/'), folder(&values));
-            if location.as_ref().is_some_and(|location| location.trim_end_matches('/') != usual) {
-                return Err(Error::not_implemented(format!("A partition that is stored elsewhere than in {usual}")));
+            // Spark reads only the partitions that it was told of, so scripts add those whose folders are there already.
+            match relation.table().and_then(|table| table.partitions.get(&partition_of(&values))) {
+                None | Some(PartitionState::Dropped) => set_state(relation, &values, location.as_deref()),
+                Some(_) if if_not_exists => {}
+                Some(_) => self.expect_partition(relation, &values, false)?,
             }
-            let partition: Partition = values.iter().map(|(_, value)| value.clone()).collect();
-            if existing.as_ref().is_some_and(|existing| existing.contains(&partition)) {
-                return Err(Error::new(
-                    "PARTITIONS_ALREADY_EXIST",
-                    format!("The partition {} already exists.", folder(&values)),
-                ));
-            }
-            table.added_partitions.insert(partition);
         }
         Ok(())
+    }
+
+    pub(super) fn relocate_partition(
+        &self,
+        relation: &mut Relation,
+        spec: &ast::PartitionSpec,
+        location: &str,
+    ) -> Result<()> {
+        let values = self.whole_partition(relation, spec)?;
+        self.expect_partition(relation, &values, true).map(|()| set_state(relation, &values, Some(location)))
     }
 
     pub(super) fn drop_partitions(
@@ -163,35 +173,85 @@ impl Session<'_> {
         let specs =
             specs.iter().map(|spec| self.resolver().partition_values(relation, spec)).collect::<Result<Vec<_>>>()?;
         if !if_exists {
-            specs.iter().try_for_each(|spec| self.require_partition(relation, spec))?;
+            specs.iter().try_for_each(|spec| self.expect_partition(relation, spec, true))?;
         }
+        specs.iter().try_for_each(|spec| self.drop_partition(relation, spec))
+    }
+
+    /// Deletes only what is under a managed table's own folder.
+    fn drop_partition(&self, relation: &mut Relation, spec: &[PartitionValue]) -> Result<()> {
         let before = relation.clone();
         let (Some(files), RelationKind::Table(table)) = (before.files(), &mut relation.kind) else { return Ok(()) };
-        for spec in &specs {
-            if table.managed {
-                self.host.remove(&files, spec)?;
-            } else if self.holds_rows(&before, spec)? {
-                return Err(Error::not_implemented(
-                    "Dropping a partition of an external table, whose files must stay,",
-                ));
-            }
-            table.added_partitions.retain(|partition| !matches(&before, partition, spec));
+        table.partitions.retain(|partition, _| !matches(&before, partition, spec));
+        if table.managed {
+            return self.host.remove(&files, spec);
         }
+        let dropped = match spec.len() == before.partition_columns().len() {
+            true => Some([partition_of(spec)].into()),
+            false => self.distinct_partitions(&before, self.resolver().scan(&before.name.name, &files)?)?,
+        };
+        let dropped = dropped.into_iter().flatten().filter(|partition| matches(&before, partition, spec));
+        table.partitions.extend(dropped.map(|partition| (partition, PartitionState::Dropped)));
         Ok(())
     }
 
-    fn holds_rows(&self, relation: &Relation, spec: &[PartitionValue]) -> Result<bool> {
-        let mut stored = relation.clone();
-        if let RelationKind::Table(table) = &mut stored.kind {
-            table.added_partitions.clear();
+    /// A managed table's rows are written anew. An external table's files stay where they are.
+    pub(super) fn rename_partition(
+        &mut self,
+        mut relation: Relation,
+        from: &ast::PartitionSpec,
+        to: &ast::PartitionSpec,
+    ) -> Result<()> {
+        let (from, to) = (self.whole_partition(&relation, from)?, self.whole_partition(&relation, to)?);
+        self.expect_partition(&relation, &from, true)?;
+        self.expect_partition(&relation, &to, false)?;
+        let location = relation.table().and_then(|table| match table.partitions.get(&partition_of(&from)) {
+            Some(PartitionState::At(location)) => Some(location.clone()),
+            _ => (!table.managed).then(|| usual_location(&relation, &from)),
+        });
+        if location.is_none() {
+            let mut resolver = self.resolver();
+            let rows = resolver.read(&relation)?;
+            let is_moved =
+                resolver.is_partition(&rows, resolver.partition_constants(&relation, &partition_of(&from))?)?;
+            let rows = Rows { plan: rows.plan.filter([is_moved]), ..rows };
+            self.write(resolver.moved_to(Arc::new(relation.clone()), rows, to.clone(), false)?)?;
         }
-        Ok(self.partitions(&stored)?.is_some_and(|all| all.iter().any(|partition| matches(relation, partition, spec))))
+        self.drop_partition(&mut relation, &from)?;
+        set_state(&mut relation, &to, location.as_deref());
+        self.touch(&relation);
+        Ok(())
     }
 }
 
-/// As `SHOW PARTITIONS` writes it.
+pub(super) fn partition_of(values: &[PartitionValue]) -> Partition {
+    values.iter().map(|(_, value)| value.clone()).collect()
+}
+
+fn usual_location(relation: &Relation, values: &[PartitionValue]) -> String {
+    format!("{}/{}", relation.files().unwrap_or_default().path.trim_end_matches('/'), folder(values))
+}
+
+fn set_state(relation: &mut Relation, values: &[PartitionValue], location: Option<&str>) {
+    let elsewhere = location.filter(|location| location.trim_end_matches('/') != usual_location(relation, values));
+    if let RelationKind::Table(table) = &mut relation.kind {
+        table.partitions.insert(
+            partition_of(values),
+            elsewhere.map_or(PartitionState::Added, |location| PartitionState::At(location.into())),
+        );
+    }
+}
+
+/// The partition's folder within the table's, with Hive's escapes. `SHOW PARTITIONS` writes it so too.
 pub(super) fn folder(values: &[PartitionValue]) -> String {
-    let part =
-        |(name, value): &PartitionValue| format!("{name}={}", value.as_deref().unwrap_or("__HIVE_DEFAULT_PARTITION__"));
+    let escape = |c: char| {
+        if c.is_ascii_control() || "\"#%'*/:=?\\{[]^".contains(c) { format!("%{:02X}", u32::from(c)) } else { c.into() }
+    };
+    let part = |(name, value): &PartitionValue| {
+        format!(
+            "{name}={}",
+            value.as_deref().unwrap_or("__HIVE_DEFAULT_PARTITION__").chars().map(escape).collect::<String>()
+        )
+    };
     values.iter().map(part).collect::<Vec<_>>().join("/")
 }

@@ -6,14 +6,15 @@ use firesteel_aggregates::aggregate_names;
 use firesteel_catalog::{Column, GLOBAL_TEMP, Relation, RelationKind, SESSION_CATALOG, Table, View};
 use firesteel_diagnostic::{Error, Result};
 use firesteel_functions::function_names;
-use firesteel_grammar::ast::{Ident, Listing, ObjectName, SchemaBinding, Show, StatementKind};
+use firesteel_grammar::ast::{Ident, Listing, ObjectName, PartitionSpec, SchemaBinding, Show, StatementKind};
 use firesteel_grammar::{parse_statement, sql_name, sql_string};
 use firesteel_logical::Query;
 use firesteel_types::Value;
 
 use super::Session;
+use super::describe::details;
 use super::listing::{listing, redacted, text};
-use super::partition::{folder, matches, partition_columns};
+use super::partition::{folder, matches};
 use crate::expr::{GENERATORS, WINDOW_FUNCTIONS};
 use crate::resolver::refuse;
 
@@ -26,7 +27,9 @@ impl Session<'_> {
             Show::CurrentDatabase => {
                 listing(["catalog", "namespace"], [[text(SESSION_CATALOG), text(self.catalog.current_database())]])
             }
-            Show::TableExtended { .. } => return Err(Error::not_implemented("SHOW TABLE EXTENDED")),
+            Show::TableExtended { database, pattern, partition } => {
+                self.show_extended(database.as_ref(), pattern, partition)?
+            }
             Show::Properties { table, key } => {
                 let relation = self.named_relation(table)?;
                 let missing = |key| format!("Table {} does not have property: {key}", relation.name.parts().join("."));
@@ -44,7 +47,7 @@ impl Session<'_> {
             }
             Show::Partitions { table, partition } => {
                 let relation = self.named_table(table)?;
-                let names = partition_columns(&relation).iter().map(|column| column.field.name.clone());
+                let names = relation.partition_columns().iter().map(|column| column.field.name.clone());
                 if names.len() == 0 {
                     let class = "INVALID_PARTITION_OPERATION.PARTITION_SCHEMA_IS_EMPTY";
                     return refuse(class, format!("`{}` has no partition columns.", relation.name), table.span());
@@ -70,6 +73,28 @@ impl Session<'_> {
                 listing(["createtab_stmt"], [[text(statement)]])
             }
         })
+    }
+
+    fn show_extended(&self, database: Option<&ObjectName>, pattern: &str, partition: &PartitionSpec) -> Result<Query> {
+        let database = self.named_database(database)?;
+        if !partition.is_empty() {
+            let name = [&*database.name, pattern].map(|part| Ident::new(part, Default::default()));
+            let relation = self.named_table(&ObjectName::Parts(name.into()))?;
+            self.expect_partition(&relation, &self.whole_partition(&relation, partition)?, true)?;
+        }
+        let relations = [Some(&*database.name), None].into_iter().flat_map(|database| self.catalog.relations(database));
+        let rows = relations.filter(|relation| matches_pattern(pattern, &relation.name.name)).map(|relation| {
+            let information: String =
+                details(&relation).iter().map(|(name, value)| format!("{name}: {value}\n")).collect();
+            let name = &relation.name;
+            [
+                text(name.database.as_deref().unwrap_or_default()),
+                text(&name.name),
+                Value::Boolean(name.is_temporary()),
+                text(information),
+            ]
+        });
+        Ok(listing(["namespace", "tableName", "isTemporary", "information"], rows))
     }
 
     fn name_within(&self, table: &ObjectName, database: Option<&ObjectName>) -> Result<ObjectName> {

@@ -1,6 +1,8 @@
 //! Creating, emptying and dropping tables.
 
-use firesteel_catalog::{Column, Database, Files, QualifiedName, Relation, RelationKind, Table, Version};
+use firesteel_catalog::{
+    Column, Database, Files, PartitionState, QualifiedName, Relation, RelationKind, Table, Version,
+};
 use firesteel_diagnostic::{Error, Result};
 use firesteel_grammar::ast::{
     self, CreateMode, ObjectName, PartitionField, RowFormat, StoredAs, TableClauses, span_of,
@@ -22,30 +24,38 @@ impl Session<'_> {
         let mut resolver = self.resolver();
         let parts = resolver.name(&written.name)?;
         let (name, database) = resolver.new_name(&parts)?;
-        match (self.catalog.relation(&name), written.mode) {
-            (_, CreateMode::OrReplace | CreateMode::Replace) => {
-                let error = Error::new("UNSUPPORTED_FEATURE.TABLE_OPERATION", "A table of files cannot be replaced.");
-                return Err(error.with_help("Drop it and create it again, or use INSERT OVERWRITE."));
-            }
+        let old = self.catalog.relation(&name);
+        let refusal = match (&old, written.mode) {
             (Some(_), CreateMode::IfNotExists) => return Ok(()),
-            (Some(_), _) => {
-                return refuse(
-                    "TABLE_OR_VIEW_ALREADY_EXISTS",
-                    format!("{} already exists.", quoted(&parts)),
-                    span_of(&parts),
-                );
+            (Some(_), CreateMode::Create) => Some(("TABLE_OR_VIEW_ALREADY_EXISTS", "already exists")),
+            (Some(old), _) if old.is_view() => Some(("EXPECT_TABLE_NOT_VIEW.NO_ALTERNATIVE", "is a view")),
+            (_, CreateMode::Replace) => {
+                Some(("UNSUPPORTED_FEATURE.TABLE_OPERATION", "can be replaced only by CREATE OR REPLACE"))
             }
-            (None, _) => {}
+            _ => None,
+        };
+        if let Some((class, problem)) = refusal {
+            return refuse(class, format!("{} {problem}.", quoted(&parts)), span_of(&parts));
         }
         let (relation, query) = resolver.new_table(name, &database, written)?;
-        let files = relation.files().unwrap_or_default();
+        let (files, is_managed) =
+            (relation.files().unwrap_or_default(), relation.table().is_some_and(|table| table.managed));
+        // Only a folder that the old table owned may be emptied for the new one.
+        let old = old.filter(|old| old.table().is_some_and(|table| table.managed)).and_then(|old| old.files());
+        let reuses_folder = old.as_ref().is_some_and(|old| old.path == files.path);
+        let has_rows = query.is_some();
         match query {
             Some(query) => {
                 let (target, file_count) = (relation.name.to_string(), written.query.as_ref().and_then(file_count));
-                self.host.write(Write { target, files, query, mode: WriteMode::Create, file_count }, self.settings)?;
+                let mode = if reuses_folder { WriteMode::Overwrite(vec![]) } else { WriteMode::Create };
+                self.host.write(Write { target, files, query, mode, file_count }, self.settings)?;
             }
-            None if relation.table().is_some_and(|table| table.managed) => self.host.claim(&files)?,
+            None if is_managed && !reuses_folder => self.host.claim(&files)?,
             None => {}
+        }
+        // A location that the user gave may be the old folder under another spelling, so then that folder stays.
+        if let Some(old) = old.filter(|_| is_managed && !(reuses_folder && has_rows)) {
+            self.host.remove(&old, &[])?;
         }
         self.catalog.put_relation(relation);
         Ok(())
@@ -91,6 +101,12 @@ impl Session<'_> {
             return refuse("INVALID_STATEMENT_OR_CLAUSE", "An external table cannot be truncated.", name.span());
         };
         let partition = self.resolver().partition_values(&relation, partition)?;
+        let mut states = relation.table().into_iter().flat_map(|table| &table.partitions);
+        if states.any(|(own, state)| {
+            matches!(state, PartitionState::At(_)) && super::partition::matches(&relation, own, &partition)
+        }) {
+            return Err(Error::not_implemented("Truncating a partition with a LOCATION of its own"));
+        }
         self.host.remove(&files, &partition)?;
         self.touch(&relation);
         Ok(())
@@ -190,8 +206,7 @@ impl Resolver<'_> {
     /// The format and options that `clauses` ask for, or else those of `like`, and whether they give a location.
     pub(super) fn storage(&mut self, clauses: &TableClauses, like: Option<&Table>) -> Result<(Table, bool)> {
         let is_hive_syntax = clauses.row_format.is_some() || clauses.stored_as.is_some();
-        let defaults_to_hive = self.settings.get("firesteel.dialect") == Some("hive")
-            || self.settings.flag("spark.sql.legacy.createHiveTableByDefault", false);
+        let defaults_to_hive = self.is_hive() || self.settings.flag("spark.sql.legacy.createHiveTableByDefault", false);
         let mut table = match (&clauses.provider, like) {
             (None, Some(like)) if !is_hive_syntax => {
                 Table { is_hive: like.is_hive, ..Table::external(like.files.clone()) }

@@ -1,7 +1,7 @@
 //! Variables, and `EXECUTE IMMEDIATE`.
 
 use firesteel_catalog::Variable;
-use firesteel_diagnostic::{Error, Result};
+use firesteel_diagnostic::{Error, Result, Span};
 use firesteel_functions::{CastMode, literal_sql};
 use firesteel_grammar::ast::{self, Ident, Name, SetVariables, StatementKind, span_of};
 use firesteel_grammar::{Options, Parameters, parse_expr, parse_statement};
@@ -9,11 +9,14 @@ use firesteel_logical::{Expr, PlanKind, Query};
 use firesteel_types::{DataType, Value};
 
 use super::Session;
+use super::insert::spell_out_defaults;
 use crate::Outcome;
 use crate::expr::session_variable_name;
 use crate::names::quoted;
 use crate::resolver::refuse;
 use crate::types::data_type;
+
+const MAX_IMMEDIATE_DEPTH: usize = 100;
 
 impl Session<'_> {
     /// The names that a declaration gives, and what each starts as.
@@ -63,12 +66,13 @@ impl Session<'_> {
     pub(super) fn set_variables(&mut self, written: &SetVariables) -> Result<()> {
         let assignments = match written {
             SetVariables::FromQuery { names, query } => {
-                self.targets(names)?;
-                return self
-                    .resolver()
-                    .query(query)
-                    .and_then(|rows| self.values_of_row(names, rows.into_query()))
-                    .map(|values| self.assign(names, values));
+                let (mut query, mut defaults) = (query.clone(), vec![]);
+                for Variable { data_type, default, .. } in self.targets(names)? {
+                    defaults.push(Some(self.as_literal(default, &data_type, query.span)?));
+                }
+                spell_out_defaults(&mut query, &defaults);
+                let rows = self.resolver().query(&query)?;
+                return self.values_of_row(names, rows.into_query()).map(|values| self.assign(names, values));
             }
             SetVariables::Each(assignments) => assignments,
         };
@@ -140,7 +144,7 @@ impl Session<'_> {
             return refuse("INVALID_EXPR_TYPE_FOR_QUERY_EXECUTE_IMMEDIATE", message, sql.span);
         }
         let options = Options::from_settings(|key, default| self.settings.flag(key, default));
-        let parameters = self.parameters(using, options)?;
+        let parameters = self.parameters(using)?;
         let statement = match self.evaluate(text)? {
             Some(Value::String(text)) => parse_statement(&text, sql.span, options, &parameters)?,
             // While a script is only checked, a variable that a query was to fill reads as null.
@@ -153,9 +157,11 @@ impl Session<'_> {
             (StatementKind::Block(_), _) => {
                 refuse("SQL_SCRIPT_IN_EXECUTE_IMMEDIATE", "A block cannot be executed here.", sql.span)
             }
-            (StatementKind::ExecuteImmediate { .. }, _) => {
-                refuse("NESTED_EXECUTE_IMMEDIATE", "EXECUTE IMMEDIATE cannot nest.", sql.span)
-            }
+            _ if self.immediate_depth == MAX_IMMEDIATE_DEPTH => refuse(
+                "NESTED_EXECUTE_IMMEDIATE",
+                format!("EXECUTE IMMEDIATE nests more than {MAX_IMMEDIATE_DEPTH} deep."),
+                sql.span,
+            ),
             (_, []) => self.without_locals(|session| session.apply(&statement)),
             (StatementKind::Query(query), _) => {
                 let query = self.without_locals(|session| session.resolver().query(query))?.into_query();
@@ -168,13 +174,18 @@ impl Session<'_> {
     /// A computed statement does not see the variables of the blocks around it.
     fn without_locals<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
         let locals = std::mem::take(&mut self.locals);
+        self.immediate_depth += 1;
         let result = run(self);
+        self.immediate_depth -= 1;
         self.locals = locals;
         result
     }
 
-    /// Each value as the literal that would be written for it.
-    fn parameters(&self, using: &[ast::NamedExpr], options: Options) -> Result<Parameters> {
+    fn as_literal(&self, value: Option<Value>, data_type: &DataType, span: Span) -> Result<ast::Expr> {
+        parse_expr(&literal_sql(&value.unwrap_or(Value::Null), data_type, self.settings), span, Options::default())
+    }
+
+    fn parameters(&self, using: &[ast::NamedExpr]) -> Result<Parameters> {
         let mut parameters = Parameters::new();
         for ast::NamedExpr { expr, aliases } in using {
             let value = self.resolver().standalone(expr)?;
@@ -190,8 +201,7 @@ impl Session<'_> {
                 );
             }
             let data_type = value.expr.data_type.clone();
-            let literal = literal_sql(&self.evaluate(value.expr)?.unwrap_or(Value::Null), &data_type, self.settings);
-            parameters.push((name, parse_expr(&literal, expr.span, Options { raw_strings: false, ..options })?));
+            parameters.push((name, self.as_literal(self.evaluate(value.expr)?, &data_type, expr.span)?));
         }
         Ok(parameters)
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use firesteel_catalog::{Column, Files, GLOBAL_TEMP, QualifiedName, Relation, RelationKind, Table, View};
 use firesteel_diagnostic::{Error, Result};
 use firesteel_grammar::ast::{self, CreateMode, Ident, SchemaBinding, ViewBody, ViewScope, span_of};
+use firesteel_logical::{Plan, Query};
 
 use super::Session;
 use crate::names::quoted;
@@ -70,6 +71,9 @@ impl Resolver<'_> {
         binding: Option<SchemaBinding>,
         query: &ast::Query,
     ) -> Result<Relation> {
+        if binding.is_some() && !self.settings.flag("spark.sql.legacy.viewSchemaBindingMode", true) {
+            return Err(Error::new("FEATURE_NOT_ENABLED", "WITH SCHEMA needs spark.sql.legacy.viewSchemaBindingMode."));
+        }
         self.enclosing.push(Stored::View(name.clone()));
         let given: Vec<_> = self.query(query)?.scope.visible().cloned().collect();
         if !named.is_empty() && named.len() != given.len() {
@@ -85,7 +89,10 @@ impl Resolver<'_> {
         }
         if !name.is_temporary() {
             self.refuse_temporary_uses(&name)?;
-            if let Some(unnamed) = given.iter().find(|column| column.unnamed && named.is_empty()) {
+            if let Some(unnamed) = given
+                .iter()
+                .find(|column| column.unnamed && named.is_empty() && binding != Some(SchemaBinding::Evolution))
+            {
                 let message = format!("A permanent view needs an alias for {}.", unnamed.name());
                 return refuse("CREATE_PERMANENT_VIEW_WITHOUT_ALIAS", message, query.span);
             }
@@ -132,13 +139,17 @@ impl Resolver<'_> {
         clauses: &ast::TableClauses,
     ) -> Result<Relation> {
         let mut options = self.options(&clauses.options)?;
+        let mut columns = self.declared_columns(declared)?;
+        self.refuse_repeated_columns(&columns)?;
         let Some(path) = options.remove("path").or(clauses.location.clone()) else {
+            if !columns.is_empty() {
+                let no_rows = Plan::empty(columns.iter().map(|column| (&column.field).into()).collect());
+                return Ok(Relation::of_plan(name, Query::of(no_rows), vec![]));
+            }
             return Err(
                 Error::new("UNABLE_TO_INFER_SCHEMA", "The view has no files.").with_help("Add OPTIONS (path '...').")
             );
         };
-        let mut columns = self.declared_columns(declared)?;
-        self.refuse_repeated_columns(&columns)?;
         let files = Files { options, ..Files::new(clauses.provider.as_deref().unwrap_or_default(), path) };
         let fields = (!columns.is_empty()).then(|| columns.iter().map(|column| column.field.clone()).collect());
         let found = self.host.open(&Files { fields, ..files.clone() }, self.settings)?.fields();

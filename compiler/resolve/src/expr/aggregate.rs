@@ -57,7 +57,7 @@ impl Resolver<'_> {
             Some((_, count)) if count < read.len() => {
                 "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.AGGREGATE_FUNCTION_MIXED_OUTER_LOCAL_REFERENCES"
             }
-            Some((Clause::Having, _)) => {
+            Some((Clause::Having, _)) if self.frame().clause != Clause::Select => {
                 return Ok(self.frames.iter_mut().nth_back(1).expect("there is an outer frame"));
             }
             Some((Clause::Where, _)) if self.frame().clause == Clause::Where => "INVALID_WHERE_CONDITION",

@@ -172,6 +172,19 @@ impl Resolver<'_> {
         fields.iter().zip(unique.iter()).map(extract).collect()
     }
 
+    /// `transform(array, element -> change(element))`.
+    pub fn map_elements(&self, array: Expr, change: impl Fn(Expr) -> Result<Expr>) -> Result<Expr> {
+        let (arguments, span) = ([opaque(&array), Argument::lambda(1)], array.span);
+        let (mut parameters, mut body) = (vec![], Expr::null(DataType::Null));
+        let bound =
+            firesteel_functions::bind_higher_order("transform", &arguments, self.settings, &mut |_, fields| {
+                parameters = vec![Column::from(&fields[0])];
+                body = change(Expr::column(&parameters[0]).at(span))?;
+                Ok(opaque(&body))
+            })?;
+        Ok(applied(bound, vec![array.into(), body.into()], vec![(1, parameters)], span).expr)
+    }
+
     pub fn named_struct(&self, fields: impl IntoIterator<Item = (impl AsRef<str>, Expr)>) -> Result<Expr> {
         self.apply(
             "named_struct",

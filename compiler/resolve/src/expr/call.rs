@@ -1,7 +1,7 @@
 //! Function calls: finding the function, and calls of scalar and higher-order ones.
 
 use firesteel_aggregates::{aggregate_names, is_aggregate};
-use firesteel_catalog::{Function, FunctionKind, SESSION_CATALOG};
+use firesteel_catalog::{FunctionKind, SESSION_CATALOG};
 use firesteel_diagnostic::{Error, Result, Span};
 use firesteel_functions::{Argument, bind_higher_order, function_names, is_function};
 use firesteel_grammar::ast::{self, ExprKind, Ident, span_of};
@@ -9,10 +9,18 @@ use firesteel_logical::{Column, Expr};
 use firesteel_types::{DataType, Field, Value};
 
 use super::bind::applied;
-use super::{Typed, WINDOW_FUNCTIONS, is_generator};
+use super::java::Gives;
+use super::{Callee, Typed, WINDOW_FUNCTIONS, is_generator};
 use crate::names::quoted;
 use crate::resolver::{At, Resolver, refuse};
 use crate::types::data_type;
+
+const CATALOG_FUNCTIONS: [&str; 3] = ["current_catalog", "current_database", "current_schema"];
+
+pub(crate) fn is_builtin(name: &str) -> bool {
+    let mut own = WINDOW_FUNCTIONS.into_iter().chain(CATALOG_FUNCTIONS).chain(["grouping", "grouping_id"]);
+    is_function(name) || is_aggregate(name) || is_generator(name) || own.any(|own| own.eq_ignore_ascii_case(name))
+}
 
 /// Resolved arguments, beside what the function library is told of each.
 #[derive(Default)]
@@ -31,49 +39,61 @@ impl Arguments {
 impl Resolver<'_> {
     pub(super) fn call(&mut self, call: &ast::Call, span: Span) -> Result<Typed> {
         let name = self.name(&call.name)?;
-        if let Some(function) = self.find_temporary_function(&name) {
-            return self.stored_call(&function, call, span);
-        }
-        let builtin = if let [only] = name.as_slice() { only.text.to_lowercase() } else { String::new() };
-        match builtin.as_str() {
-            builtin if WINDOW_FUNCTIONS.contains(&builtin) => self.window_call(builtin, call, span),
-            builtin if is_aggregate(builtin) && call.over.is_some() => self.window_call(builtin, call, span),
-            builtin if is_aggregate(builtin) => self.aggregate_call(builtin, call, span),
-            builtin if is_generator(builtin) => Err(self.misplaced_generator()),
-            "grouping" | "grouping_id" => {
-                refuse_aggregate_syntax(&builtin, call)?;
-                let keys = self.arguments(&call.arguments)?.operands;
-                self.grouping_call(builtin == "grouping_id", keys, span)
+        match self.callee(&name)?.ok_or_else(|| self.unresolved_routine(&name))? {
+            Callee::Builtin(builtin) => self.builtin_call(&builtin, call, span),
+            Callee::Java(class) => {
+                refuse_aggregate_syntax(&class.class, call)?;
+                match self.java_call(&name, &class, &call.arguments, span)? {
+                    (_, Gives::Rows) => Err(self.misplaced_generator()),
+                    (value, _) => Ok(value),
+                }
             }
-            "current_database" | "current_schema" if call.arguments.is_empty() => {
-                Ok(Typed::new(self.string(self.catalog.current_database()).expr, "current_schema()"))
+            Callee::Sql(function) => {
+                refuse_aggregate_syntax(&function.name.name, call)?;
+                let FunctionKind::Scalar { function: body, returns } = &function.kind else {
+                    let message = format!("`{}` gives a table, so it belongs in FROM.", function.name);
+                    return refuse("NOT_A_SCALAR_FUNCTION", message, span);
+                };
+                self.sql_function_call(&function.name, body, returns, &call.arguments)
             }
-            "current_catalog" if call.arguments.is_empty() => {
-                Ok(Typed::new(self.string(SESSION_CATALOG).expr, "current_catalog()"))
-            }
-            builtin if is_function(builtin) => {
-                refuse_aggregate_syntax(builtin, call)?;
-                self.scalar_call(builtin, call, span)
-            }
-            _ => match self.find_function(&name)? {
-                Some(function) => self.stored_call(&function, call, span),
-                None => Err(self.unresolved_routine(&name)),
-            },
         }
     }
 
-    fn stored_call(&mut self, function: &Function, call: &ast::Call, span: Span) -> Result<Typed> {
-        refuse_aggregate_syntax(&function.name.name, call)?;
-        match &function.kind {
-            FunctionKind::Scalar { function: body, returns } => {
-                self.sql_function_call(&function.name, body, returns, &call.arguments)
+    fn builtin_call(&mut self, name: &str, call: &ast::Call, span: Span) -> Result<Typed> {
+        let is_aggregate = is_aggregate(name);
+        if WINDOW_FUNCTIONS.contains(&name) || is_aggregate && call.over.is_some() {
+            return self.window_call(name, call, span);
+        }
+        if is_aggregate {
+            return self.aggregate_call(name, call, span);
+        }
+        refuse_aggregate_syntax(name, call)?;
+        match name {
+            _ if is_generator(name) => Err(self.misplaced_generator()),
+            "grouping" | "grouping_id" => {
+                let keys = self.arguments(&call.arguments)?.operands;
+                self.grouping_call(name == "grouping_id", keys, span)
             }
-            FunctionKind::Table { .. } => refuse(
-                "NOT_A_SCALAR_FUNCTION",
-                format!("`{}` gives a table, so it belongs in FROM.", function.name),
-                span,
-            ),
-            FunctionKind::Class(class) => Err(Error::not_implemented(format!("Calling the Java class {class}"))),
+            _ if CATALOG_FUNCTIONS.contains(&name) && !call.arguments.is_empty() => {
+                refuse("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", format!("`{name}` takes no arguments."), span)
+            }
+            "window" if self.frame().inputs.bindings.iter().any(|input| input.implicit) => {
+                self.column(&[Ident::new(name, span)])
+            }
+            "window_time" if let [window] = call.arguments.as_slice() => {
+                let window = self.expr(&window.value)?;
+                let (text, end) =
+                    (format!("window_time({})", window.text), self.field(window, &Ident::new("end", span))?);
+                Ok(Typed::new(
+                    self.apply("-", [end.expr, Expr::literal(Value::Int(1), DataType::DAY_TO_SECOND)])?,
+                    text,
+                ))
+            }
+            "current_catalog" => Ok(Typed::new(self.string(SESSION_CATALOG).expr, "current_catalog()")),
+            "current_database" | "current_schema" => {
+                Ok(Typed::new(self.string(self.catalog.current_database()).expr, "current_schema()"))
+            }
+            _ => self.scalar_call(name, call, span),
         }
     }
 
@@ -104,6 +124,9 @@ impl Resolver<'_> {
         let Arguments { operands, mut described } = self.arguments(&call.arguments)?;
         if let ("from_json" | "from_csv" | "from_xml", [_, schema, ..]) = (name, described.as_mut_slice()) {
             *schema = Argument::literal(Value::Null, self.schema_argument(schema, operands[1].expr.span)?);
+        }
+        if let ("variant_get" | "try_variant_get", [_, _, target]) = (name, described.as_mut_slice()) {
+            *target = Argument::literal(Value::Null, self.schema_argument(target, operands[2].expr.span)?);
         }
         Ok(applied(firesteel_functions::bind(name, &described, self.settings)?, operands, vec![], span))
     }

@@ -14,6 +14,8 @@ use crate::names::quoted;
 use crate::resolver::{Resolver, refuse};
 use crate::scope::Binding;
 
+pub(crate) const UNRESOLVED: &str = "UNRESOLVED_COLUMN.WITH_SUGGESTION";
+
 /// What the first parts of a name refer to, and how many parts that took.
 type Found = Option<(Typed, usize)>;
 
@@ -58,14 +60,16 @@ impl Resolver<'_> {
                 let message = format!("More than one earlier item of the select list is called {}.", quoted(name));
                 refuse("AMBIGUOUS_LATERAL_COLUMN_ALIAS", message, span_of(name))
             }
+            Err(_) if frame.clause == Clause::OrderBy && matches!(input(), Ok(Some(_))) => Ok(None),
             found => Ok(found?.map(|(binding, length)| (binding, length, true))),
         };
-        let alias_first = !frame.in_aggregate
-            && match &frame.precedence {
-                Precedence::Inputs => false,
-                Precedence::Aliases => true,
-                Precedence::Keys(keys) => !matches!(input(), Ok(Some((key, ..))) if keys.contains(&key.column.id)),
-            };
+        let alias_first = match &frame.precedence {
+            Precedence::Inputs => false,
+            Precedence::Aliases => !(frame.in_aggregate && self.is_hive()),
+            Precedence::Keys(keys) => {
+                !frame.in_aggregate && !matches!(input(), Ok(Some((key, ..))) if keys.contains(&key.column.id))
+            }
+        };
         if alias_first {
             alias()?.map_or_else(input, |found| Ok(Some(found)))
         } else {
@@ -114,15 +118,20 @@ impl Resolver<'_> {
             Clause::Having | Clause::OrderBy | Clause::Qualify if !self.frame().in_aggregate => {
                 self.find_in(outer, name)?.map(|(binding, length, _)| (binding, length))
             }
-            _ => outer.inputs.find(name, self.case_sensitive)?,
+            _ => outer.inputs.find(name, self.case_sensitive).map_err(|error| error.with_class(UNRESOLVED))?,
         };
-        Ok(found.map(|(binding, length)| {
-            let typed = Typed::new(binding.expr(), format!("outer({})", binding.full_name()));
-            (typed.labelled(Label::Reference(name[length - 1].text.clone())), length)
-        }))
+        let Some((binding, length)) = found else { return Ok(None) };
+        let typed = Typed::new(binding.expr(), format!("outer({})", binding.full_name()));
+        let frame = self.frame_mut();
+        // An aggregate of outer columns is the outer query's business.
+        frame.outer_reads.extend((!frame.in_aggregate).then_some((frame.clause, span_of(name))));
+        Ok(Some((typed.labelled(Label::Reference(name[length - 1].text.clone())), length)))
     }
 
     fn function_parameter(&mut self, name: &[Ident]) -> Result<Found> {
+        if self.frames.len() > self.parameter_reach {
+            return Ok(None);
+        }
         Ok(self.parameters.find(name, self.case_sensitive)?.map(|(binding, length)| {
             let typed = Typed::new(binding.expr(), format!("outer({})", binding.full_name()));
             (typed.labelled(Label::Reference(binding.name().clone())), length)
@@ -174,8 +183,7 @@ pub(crate) fn unresolved_column<'b>(name: &[Ident], known: impl IntoIterator<Ite
         None => binding.name().to_string(),
     };
     let known: Vec<_> = known.into_iter().map(spelling).collect();
-    let class =
-        if known.is_empty() { "UNRESOLVED_COLUMN.WITHOUT_SUGGESTION" } else { "UNRESOLVED_COLUMN.WITH_SUGGESTION" };
+    let class = if known.is_empty() { "UNRESOLVED_COLUMN.WITHOUT_SUGGESTION" } else { UNRESOLVED };
     let written = name.iter().map(|part| &*part.text).collect::<Vec<_>>().join(".");
     Error::new(class, format!("There is no column or variable {}.", quoted(name)))
         .with_nearest(&written, known.iter().map(String::as_str))

@@ -8,7 +8,8 @@ use firesteel_grammar::ast::{self, Ident};
 use firesteel_logical::{Column, Explode, Expr, Plan, PlanKind};
 use firesteel_types::{DataType, Value};
 
-use super::Typed;
+use super::java::{Gives, assume_rows};
+use super::{Callee, Typed};
 use crate::frame::Clause;
 use crate::resolver::{At, Resolver, refuse};
 
@@ -27,6 +28,16 @@ pub(crate) struct Generator {
     outer: bool,
     /// What it gives, in terms of the position and the element.
     pub outputs: Vec<(Arc<str>, Expr)>,
+}
+
+/// Where a generator is called.
+#[derive(Clone, Copy)]
+pub(crate) struct Site {
+    /// An empty input gives a row of nulls.
+    pub outer: bool,
+    /// How many names its columns are given, if only a generator can stand there.
+    pub columns: Option<usize>,
+    pub span: Span,
 }
 
 impl Generator {
@@ -49,17 +60,42 @@ impl Generator {
 }
 
 impl Resolver<'_> {
-    pub fn generator(&mut self, name: &str, written: &[ast::Argument], outer: bool, span: Span) -> Result<Generator> {
-        let name = name.to_lowercase();
-        let (name, outer) = name.strip_suffix("_outer").map_or((name.as_str(), outer), |name| (name, true));
-        refuse_parameters(name, written)?;
-        let operands = self.arguments(written)?.operands;
-        let (array, is_flattened) = self.generated_array(name, operands, span).at(span)?;
+    /// `None` if the name is not that of a generator. A Java class that was not loaded is taken for one of `columns`.
+    pub fn generator(&mut self, name: &[Ident], written: &[ast::Argument], site: Site) -> Result<Option<Generator>> {
+        let Site { outer, columns, span } = site;
+        if let ([only], Some(_)) = (name, columns)
+            && (only.is("variant_explode") || only.is("variant_explode_outer"))
+        {
+            let operands = self.arguments(written)?.operands;
+            refuse_parameters("variant_explode", written)?;
+            let array = self.bind("variant_explode", operands, span)?.expr;
+            return self.explosion(array, false, true, outer || only.is("variant_explode_outer")).map(Some);
+        }
+        match self.callee(name)? {
+            Some(Callee::Builtin(name)) if is_generator(&name) => {
+                let (name, outer) = name.strip_suffix("_outer").map_or((name.as_str(), outer), |name| (name, true));
+                refuse_parameters(name, written)?;
+                let operands = self.arguments(written)?.operands;
+                let (array, is_flattened) = self.generated_array(name, operands, span).at(span)?;
+                self.explosion(array, name == "posexplode", is_flattened, outer).map(Some)
+            }
+            Some(Callee::Java(class)) => match (self.java_call(name, &class, written, span)?, columns) {
+                ((rows, Gives::Rows), _) => self.explosion(rows.expr, false, true, outer).map(Some),
+                ((call, Gives::Unknown), Some(columns)) => {
+                    self.explosion(assume_rows(call.expr, columns), false, true, outer).map(Some)
+                }
+                _ => Ok(None),
+            },
+            _ => Ok(None),
+        }
+    }
+
+    fn explosion(&self, array: Expr, has_position: bool, is_flattened: bool, outer: bool) -> Result<Generator> {
         let DataType::Array(array_type) = &array.data_type else {
-            return Err(Error::internal(format!("`{name}` gave no array.")));
+            return Err(Error::internal("A generator gave no array."));
         };
         let element = Column::new("col", array_type.element.clone(), outer || array_type.contains_null);
-        let position = (name == "posexplode").then(|| Column::new("pos", DataType::Int, outer));
+        let position = has_position.then(|| Column::new("pos", DataType::Int, outer));
         let mut outputs: Vec<_> = position.iter().map(|column| (column.name.clone(), Expr::column(column))).collect();
         if is_flattened {
             outputs.extend(self.fields_of(Expr::column(&element))?.into_iter().map(|(field, expr)| (field.name, expr)));
@@ -160,7 +196,7 @@ fn refuse_parameters(function: &str, written: &[ast::Argument]) -> Result<()> {
     for name in written.iter().filter_map(|argument| argument.name.as_ref()) {
         let class = match function {
             "explode" | "posexplode" if name.is("collection") => continue,
-            "inline" if name.is("input") => continue,
+            "inline" | "variant_explode" if name.is("input") => continue,
             "stack" | "json_tuple" => "NAMED_PARAMETERS_NOT_SUPPORTED",
             _ => "UNRECOGNIZED_PARAMETER_NAME",
         };

@@ -1,8 +1,8 @@
 //! Literals.
 
-use firesteel_diagnostic::{Error, Result, Span};
+use firesteel_diagnostic::{Result, Span};
 use firesteel_functions::{interval_literal, literal_name, multi_unit_interval, number_literal, typed_literal};
-use firesteel_grammar::ast::{Literal, TypedLiteral};
+use firesteel_grammar::ast::Literal;
 use firesteel_logical::Expr;
 use firesteel_types::{DataType, Value};
 
@@ -17,7 +17,6 @@ impl Resolver<'_> {
             Literal::Boolean(value) => (Value::Boolean(*value), DataType::Boolean),
             Literal::Number { digits, kind } => number_literal(&format!("{digits}{}", kind.suffix()))?,
             Literal::String(text) => (Value::String(text.clone()), DataType::String),
-            Literal::Typed { kind: TypedLiteral::Time, .. } => return Err(Error::not_implemented("The type TIME")),
             Literal::Typed { kind, text } => typed_literal(&kind.keyword().to_lowercase(), text, self.settings)?,
             Literal::Interval(amounts) => {
                 let amounts: Vec<_> = amounts.iter().map(|(amount, unit)| (amount.as_str(), unit.name())).collect();

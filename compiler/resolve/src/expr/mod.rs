@@ -5,6 +5,7 @@ mod bind;
 mod call;
 mod column;
 mod generator;
+mod java;
 mod literal;
 mod predicate;
 mod same;
@@ -16,13 +17,14 @@ mod window_frame;
 
 use std::sync::Arc;
 
-pub(crate) use column::{session_variable_name, unresolved_column};
+pub(crate) use column::{UNRESOLVED, session_variable_name, unresolved_column};
 use firesteel_diagnostic::{Error, Result, Span, recurse};
 use firesteel_functions::CastMode;
 use firesteel_grammar::ast::{self, BinaryOp, ExprKind, UnaryOp};
 use firesteel_logical::{Expr, SortKey, SortOrder};
 use firesteel_types::{DataType, Value};
-pub(crate) use generator::{GENERATORS, Generator, is_generator};
+pub(crate) use generator::{GENERATORS, Generator, Site, is_generator};
+pub(crate) use java::Callee;
 pub(crate) use same::same_expr;
 pub(crate) use window::WINDOW_FUNCTIONS;
 
@@ -46,7 +48,7 @@ pub(crate) enum Label {
     None,
     /// A column of the input, as the user spelt it.
     Input(Binding),
-    /// An outer reference, a lateral alias, a parameter or a variable.
+    /// An outer reference, a lateral alias, a parameter, a variable or a path within a `VARIANT`.
     Reference(Arc<str>),
     /// The last part of `s.a`, or an alias. It names a result column and a field of `struct(...)`.
     Path(Arc<str>),
@@ -104,13 +106,17 @@ impl Resolver<'_> {
             ExprKind::Column(name) => self.column(name),
             ExprKind::ComputedColumn(text) => self.computed_name(text).and_then(|name| self.column(&name)),
             ExprKind::Star(_) => refuse("INVALID_USAGE_OF_STAR_OR_REGEX", "* cannot stand here.", span),
-            ExprKind::Parameter(_) => refuse("UNBOUND_SQL_PARAMETER", "This parameter was given no value.", span),
+            ExprKind::Parameter(name) => {
+                let value = name.as_ref().and_then(|name| self.settings.get(&format!("hivevar:{}", name.text)));
+                let error = || Error::new("UNBOUND_SQL_PARAMETER", "This parameter was given no value.");
+                value.map(|value| self.string(value)).ok_or_else(error)
+            }
             ExprKind::Field { base, field } => self.expr(base).and_then(|base| self.field(base, field)),
             ExprKind::Subscript { base, index } => {
                 let operands = vec![self.expr(base)?, self.expr(index)?];
                 self.subscript(operands, span)
             }
-            ExprKind::VariantPath { .. } => Err(Error::not_implemented("Extracting a path from a VARIANT")),
+            ExprKind::VariantPath { base, path } => self.variant_path(base, path, span),
             ExprKind::Unary { op, operand } => {
                 let name = match op {
                     UnaryOp::Not => "not",
@@ -173,7 +179,11 @@ impl Resolver<'_> {
         let condition = self.expr(written)?.expr;
         let class = match (&condition.data_type, self.frame().clause) {
             (DataType::Boolean, _) => return Ok(condition),
-            (DataType::Null, _) => return self.cast(condition, &DataType::Boolean, CastMode::Implicit),
+            // The type of a Java function is unknown while a script is only checked.
+            (DataType::Null, _) if !condition.is_foldable() && !self.host.runs() => {
+                return self.cast(condition, &DataType::Boolean, CastMode::Explicit);
+            }
+            (_, Clause::Having) => return self.cast(condition, &DataType::Boolean, CastMode::Explicit),
             (_, Clause::On) => "JOIN_CONDITION_IS_NOT_BOOLEAN_TYPE",
             _ => "DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN",
         };
@@ -188,8 +198,16 @@ impl Resolver<'_> {
             _ => Label::None,
         };
         let (keyword, mode) = if is_try { ("TRY_CAST", CastMode::Try) } else { ("CAST", CastMode::Explicit) };
-        let text = format!("{keyword}({} AS {})", operand.text, to.sql());
+        let text = if to.is_nested() { operand.text } else { format!("{keyword}({} AS {})", operand.text, to.sql()) };
         Ok(Typed { expr: self.cast(operand.expr, &to, mode)?, text, label })
+    }
+
+    /// It is named after the last key of the path.
+    fn variant_path(&mut self, base: &ast::Expr, path: &str, span: Span) -> Result<Typed> {
+        let (base, last) = (self.expr(base)?, last_key(path));
+        let text = format!("variant_get({}, {path}) AS {last}", base.text);
+        let expr = self.bind("variant_get", vec![base, self.string(path)], span)?.expr;
+        Ok(Typed { expr, text, label: Label::Reference(last.into()) })
     }
 
     fn case(&mut self, case: &ast::Case, span: Span) -> Result<Typed> {
@@ -237,6 +255,20 @@ impl Resolver<'_> {
         let nulls = if key.order.nulls_first { "FIRST" } else { "LAST" };
         Ok((key, format!("{text} {direction} NULLS {nulls}")))
     }
+}
+
+fn last_key(path: &str) -> &str {
+    let mut path = path;
+    while let Some((before, index)) = path.strip_suffix(']').and_then(|path| path.rsplit_once('[')) {
+        if let Some((_, key)) = path.strip_suffix("']").and_then(|path| path.rsplit_once("['")) {
+            return key;
+        }
+        if before == "$" {
+            return index;
+        }
+        path = before;
+    }
+    path.rsplit('.').next().unwrap_or(path)
 }
 
 /// `expr`, in the direction that `item` asks for.

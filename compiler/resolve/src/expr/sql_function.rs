@@ -29,7 +29,8 @@ impl Resolver<'_> {
         let name = name.parts().join(".");
         let (exprs, texts): (Vec<_>, Vec<_>) =
             arguments.into_iter().map(|argument| (argument.expr, argument.text)).unzip();
-        let (text, data_type) = (format!("{name}({})", texts.join(", ")), body.data_type.clone());
+        let given: Vec<_> = texts.into_iter().filter(|text| !text.is_empty()).collect();
+        let (text, data_type) = (format!("{name}({})", given.join(", ")), body.data_type.clone());
         let call = SqlFunctionCall { name: name.into(), args: parameters.into_iter().zip(exprs).collect(), body };
         Ok(Typed::new(Expr::new(ExprKind::SqlFunction(Box::new(call)), data_type, true), text))
     }
@@ -43,6 +44,12 @@ impl Resolver<'_> {
     }
 
     pub fn scalar_body(&mut self, body: &ast::Expr) -> Result<Expr> {
+        // Spark takes the lone item of a bare `SELECT` for the body itself.
+        if let ast::ExprKind::Subquery(query) = &body.kind
+            && matches!(&query.kind, ast::QueryKind::Select(select) if select.from.is_none())
+        {
+            self.parameter_reach += 1;
+        }
         let (typed, frame) = self.framed(Frame::new(Clause::Select, Scope::default()), |inner| inner.expr(body))?;
         if !frame.lifted.aggregates.is_empty() || !frame.lifted.windows.is_empty() || !frame.lifted.groupings.is_empty()
         {
@@ -99,11 +106,10 @@ impl Resolver<'_> {
         for (parameter, argument) in parameters.iter().zip(given) {
             let mut argument = match (argument, &parameter.default) {
                 (Some(argument), _) => argument,
-                (None, Some(default)) => {
-                    self.inside(Stored::Function(name.clone()), &function.definition, |inner| {
-                        inner.standalone(default)
-                    })?
-                }
+                (None, Some(default)) => self
+                    .inside(Stored::Function(name.clone()), &function.definition, |inner| inner.standalone(default))?
+                    .expr
+                    .into(),
                 (None, None) if positional == written.len() => return Err(wrong_count(positional)),
                 (None, None) => {
                     return Err(Error::new(

@@ -8,12 +8,12 @@ use firesteel_types::DataType;
 
 use super::Typed;
 use crate::frame::Clause;
-use crate::query::{Correlated, check_correlation};
+use crate::query::{check_correlation, refuse_count_bug};
 use crate::resolver::{Resolver, refuse};
 
 impl Resolver<'_> {
     pub(super) fn scalar_subquery(&mut self, written: &ast::Query) -> Result<Typed> {
-        let (query, outer) = self.subquery(written, Correlated::Scalar)?;
+        let (query, outer) = self.subquery(written, true)?;
         let [column] = query.columns.as_slice() else {
             let class = "INVALID_SUBQUERY_EXPRESSION.SCALAR_SUBQUERY_RETURN_MORE_THAN_ONE_OUTPUT_COLUMN";
             return refuse(
@@ -27,7 +27,7 @@ impl Resolver<'_> {
     }
 
     pub(super) fn exists(&mut self, written: &ast::Query) -> Result<Typed> {
-        let (query, outer) = self.subquery(written, Correlated::Predicate)?;
+        let (query, outer) = self.subquery(written, false)?;
         Ok(Typed::new(expr(SubqueryKind::Exists, query, DataType::Boolean, false), format!("exists({outer})")))
     }
 
@@ -36,7 +36,7 @@ impl Resolver<'_> {
             ast::ExprKind::Struct { fields, .. } => self.exprs(fields.iter().map(|field| &field.expr))?,
             _ => vec![self.expr(operand)?],
         };
-        let (query, outer) = self.subquery(written, Correlated::Predicate)?;
+        let (query, outer) = self.subquery(written, false)?;
         let span = operand.span.to(written.span);
         if operands.len() != query.columns.len() {
             let message =
@@ -62,7 +62,13 @@ impl Resolver<'_> {
         let query = self.cast_query(query, &types, CastMode::Implicit)?;
         let nullable =
             operands.iter().any(|operand| operand.nullable) || query.columns.iter().any(|column| column.nullable);
-        let found = expr(SubqueryKind::In(operands), query, DataType::Boolean, nullable);
+        // With ANSI off, Spark folds this without asking whether the subquery has rows.
+        let is_null = matches!(operands.as_slice(), [only] if only.is_foldable() && only.evaluate().is_ok_and(|value| value.is_null()));
+        let found =
+            match is_null && self.settings.flag("spark.sql.legacy.nullInEmptyListBehavior", !self.settings.ansi()) {
+                true => Expr::null(DataType::Boolean),
+                false => expr(SubqueryKind::In(operands), query, DataType::Boolean, nullable),
+            };
         Ok(Typed::new(found, format!("({left} IN (listquery({outer})))")))
     }
 
@@ -80,43 +86,45 @@ impl Resolver<'_> {
     }
 
     /// The query, and the names of the outer columns that it reads.
-    fn subquery(&mut self, written: &ast::Query, kind: Correlated) -> Result<(Query, String)> {
+    fn subquery(&mut self, written: &ast::Query, is_scalar: bool) -> Result<(Query, String)> {
         let query = self.query(written)?.into_query();
-        let outer = query.outer_columns();
         let frame = self.frame_mut();
         if let (Some(subqueries), Some(first)) = (&mut frame.subqueries, query.columns.first()) {
             subqueries.push((first.id, written.clone()));
         }
-        let mut names: Vec<_> = frame
-            .inputs
-            .bindings
-            .iter()
-            .filter(|binding| outer.contains(&binding.column.id))
-            .map(|binding| &**binding.name())
-            .collect();
-        names.dedup();
-        if !names.is_empty() {
-            let class = match (kind, frame.clause) {
-                (Correlated::Scalar, Clause::OrderBy | Clause::On) => {
-                    Some("UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.UNSUPPORTED_CORRELATED_SCALAR_SUBQUERY")
-                }
-                _ => None,
-            };
-            if let Some(class) = class {
-                return refuse(
-                    class,
-                    format!("This kind of correlated subquery cannot stand in {}.", frame.clause.name()),
-                    written.span,
-                );
+        let frame = self.frame();
+        let (inputs, mut names) = (frame.inputs.ids(), vec![]);
+        let mut note = |expr: &Expr| {
+            let id = expr.as_column().filter(|id| inputs.contains(id));
+            names.extend(
+                frame
+                    .inputs
+                    .bindings
+                    .iter()
+                    .find(|input| Some(input.column.id) == id)
+                    .map(|input| input.name().clone()),
+            );
+        };
+        query.plan.walk(&mut |node| node.exprs().into_iter().for_each(|expr| expr.walk(&mut note)));
+        let class = match (is_scalar, frame.clause) {
+            (false, Clause::OrderBy) => Some("UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.UNSUPPORTED_IN_EXISTS_SUBQUERY"),
+            (true, Clause::OrderBy | Clause::On) if !names.is_empty() => {
+                Some("UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.UNSUPPORTED_CORRELATED_SCALAR_SUBQUERY")
             }
-            check_correlation(&query.plan, &frame.inputs.ids(), kind)?;
+            _ => None,
+        };
+        if let Some(class) = class {
+            return refuse(
+                class,
+                format!("This kind of subquery cannot stand in {}.", frame.clause.name()),
+                written.span,
+            );
         }
-        if kind == Correlated::Predicate && frame.clause == Clause::OrderBy {
-            let class = "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.UNSUPPORTED_IN_EXISTS_SUBQUERY";
-            return refuse(class, "IN and EXISTS subqueries cannot stand in ORDER BY.", written.span);
+        if !names.is_empty() {
+            check_correlation(&query.plan, &inputs)?;
+            refuse_count_bug(&query.plan, is_scalar, self.settings)?;
         }
-        let names = names.join(", ");
-        Ok((query, names))
+        Ok((query, names.join(", ")))
     }
 }
 

@@ -3,7 +3,7 @@
 use firesteel_diagnostic::{Error, Result, Span};
 use firesteel_functions::CastMode;
 use firesteel_grammar::ast::{self, Window, WindowSpec};
-use firesteel_logical::{Column, Expr, Frame, FrameBound, WindowCall, WindowFunction};
+use firesteel_logical::{Column, Expr, Frame, FrameBound, SortKey, WindowCall, WindowFunction};
 use firesteel_types::{DataType, Value};
 
 use super::Typed;
@@ -23,13 +23,20 @@ struct Unframed {
     nullable: bool,
     /// How its frame reads, if the function decides that rather than the user.
     own_frame: Option<String>,
+    within_group: Vec<SortKey>,
 }
 
 impl Unframed {
     fn new(function: WindowFunction, args: Vec<Expr>, data_type: DataType, text: String) -> Self {
         let frame = Frame { start: FrameBound::Unbounded, end: FrameBound::Unbounded };
         let nullable = !args.is_empty();
-        Self { call: WindowCall { function, args, filter: None, frame, data_type }, text, nullable, own_frame: None }
+        Self {
+            call: WindowCall { function, args, filter: None, frame, data_type },
+            text,
+            nullable,
+            own_frame: None,
+            within_group: vec![],
+        }
     }
 }
 
@@ -42,9 +49,10 @@ impl Resolver<'_> {
         let was_in_window = std::mem::replace(&mut self.frame_mut().in_window, true);
         let lifted = self.lift_window(name, written, &spec, span);
         self.frame_mut().in_window = was_in_window;
-        let lifted = lifted?;
+        let (lifted, is_hive) = (lifted?, self.is_hive());
         let frame = self.frame_mut();
         let class = match frame.clause {
+            Clause::OrderBy if !is_hive => "UNSUPPORTED_EXPR_FOR_OPERATOR",
             Clause::Select | Clause::Qualify | Clause::OrderBy => {
                 let typed = Typed::new(Expr::column(&lifted.column), &*lifted.column.name);
                 let is_same = |other: &&LiftedWindow| {
@@ -106,10 +114,8 @@ impl Resolver<'_> {
         }
         let (frame, mut frame_text) = self.window_frame(spec.frame.as_deref(), &mut order)?;
         let is_whole = frame.start == FrameBound::Unbounded && frame.end == FrameBound::Unbounded;
-        if matches!(name, "percentile_cont" | "percentile_disc" | "median" | "listagg" | "string_agg")
-            && !(is_whole && order.is_empty())
-            && (name.starts_with('p') || name == "median" || !written.within_group.is_empty())
-        {
+        let needs_whole = !written.within_group.is_empty() && name != "mode" || name == "median";
+        if needs_whole && !(is_whole && order.is_empty()) {
             let message = format!("The window of `{name}` may have neither ORDER BY nor a frame.");
             return refuse("INVALID_WINDOW_SPEC_FOR_AGGREGATION_FUNC", message, span);
         }
@@ -119,6 +125,8 @@ impl Resolver<'_> {
             }
             frame_text = own;
         }
+        // The frame is the whole partition then, so the window's order is free to serve.
+        order.append(&mut unframed.within_group);
         unframed.call.frame = frame;
         let clause = |keyword: &str, texts: &[String]| {
             if texts.is_empty() { String::new() } else { format!("{keyword} {} ", texts.join(", ")) }
@@ -136,10 +144,14 @@ impl Resolver<'_> {
         }
         let function = WindowFunction::Aggregate(call.function);
         let mut unframed = Unframed::new(function, call.args, column.data_type, column.name.to_string());
-        if !call.order.is_empty() {
-            return Err(Error::not_implemented(format!("`{name}` with both WITHIN GROUP and OVER")));
+        if let Some(filter) = call.filter {
+            return refuse(
+                "INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX",
+                "FILTER does not go with OVER.",
+                filter.span,
+            );
         }
-        (unframed.call.filter, unframed.nullable) = (call.filter, column.nullable);
+        (unframed.within_group, unframed.nullable) = (call.order, column.nullable);
         Ok(unframed)
     }
 

@@ -80,8 +80,15 @@ impl Resolver<'_> {
                 span,
             );
         }
-        let Typed { expr: offset, text, .. } = if precedes { self.bind("-", vec![offset], span)? } else { offset };
-        let text = format!("{text} FOLLOWING");
+        let Typed { expr: offset, text: written, .. } = offset;
+        let is_cast = frame.is_range
+            && order.iter().any(|key| key.expr.data_type.is_numeric() && key.expr.data_type != offset.data_type);
+        let text = match (precedes, is_cast) {
+            (true, true) => format!("(- {written}) FOLLOWING"),
+            (true, false) => format!("{written} PRECEDING"),
+            (false, _) => format!("{written} FOLLOWING"),
+        };
+        let offset = if precedes { self.apply("-", [offset])? } else { offset };
         if frame.is_range {
             let (moved, distance) = self.moved_key(offset, order)?;
             return Ok(End { bound: FrameBound::Key(moved), text, distance: Some(distance) });

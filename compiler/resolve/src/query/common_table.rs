@@ -5,7 +5,7 @@ use std::sync::Arc;
 use firesteel_diagnostic::{Result, Span, recurse};
 use firesteel_functions::CastMode;
 use firesteel_grammar::ast::{self, Ident, QueryKind};
-use firesteel_logical::{Column, Cte, CteId, JoinKind, Plan, PlanKind, Recursion, SetOp};
+use firesteel_logical::{Column, Cte, CteId, JoinKind, Plan, PlanKind, Recursion, Window};
 
 use crate::resolver::{Resolver, refuse};
 use crate::scope::{Binding, Rows, Scope};
@@ -37,7 +37,9 @@ impl Resolver<'_> {
     }
 
     fn define(&mut self, written: &ast::CommonTable, recursive: bool, outer: usize) -> Result<Cte> {
-        let shadows = self.common_tables[..outer].iter().any(|table| self.same_name(&table.name, &written.name.text));
+        let shadows = self.common_tables[..outer]
+            .iter()
+            .any(|table| table.scope.is_some() && self.same_name(&table.name, &written.name.text));
         let policy = self.settings.get("spark.sql.legacy.ctePrecedencePolicy").unwrap_or_default();
         if shadows && policy.eq_ignore_ascii_case("EXCEPTION") {
             let message = format!("An enclosing WITH defines `{}` too.", written.name.text);
@@ -152,17 +154,17 @@ fn check_place(plan: &Plan, id: CteId, span: Span) -> Result<()> {
     };
     let forbidden: Vec<&Plan> = match &*plan.kind {
         PlanKind::Aggregate(aggregate) if !aggregate.calls.is_empty() => vec![&aggregate.input],
+        PlanKind::Sort { input, .. } | PlanKind::Window(Window { input, .. }) => vec![input],
         PlanKind::Join(join) => match join.kind {
             JoinKind::Inner => vec![],
             JoinKind::Right => vec![&join.left],
             JoinKind::Full => vec![&join.left, &join.right],
             _ => vec![&join.right],
         },
-        PlanKind::SetOp { op: SetOp::Except, inputs, .. } => vec![&inputs[1].plan],
         _ => vec![],
     };
     if forbidden.into_iter().any(|input| references(input) > 0) {
-        let message = "A recursive reference can be neither aggregated nor on the optional side of a join.";
+        let message = "A recursive reference can be neither aggregated, sorted nor on the optional side of a join.";
         return refuse("INVALID_RECURSIVE_REFERENCE.PLACE", message, span);
     }
     recurse(|| plan.inputs().into_iter().try_for_each(|input| check_place(input, id, span)))

@@ -5,7 +5,7 @@ use firesteel_grammar::ast::{self, FactorKind, Ident, SampleMethod, Step};
 use firesteel_logical::{Expr, Named, PlanKind};
 use firesteel_types::{DataType, Value};
 
-use crate::expr::{Generator, is_generator};
+use crate::expr::{Generator, Site};
 use crate::frame::Clause;
 use crate::names::quoted;
 use crate::resolver::{At, Resolver, refuse};
@@ -82,19 +82,17 @@ impl Resolver<'_> {
 
     pub(super) fn lateral_view(&mut self, rows: Rows, view: &ast::LateralView) -> Result<Rows> {
         let name = self.name(&view.function)?;
-        let function = match name.as_slice() {
-            [only] if is_generator(&only.text) => only,
-            [only] if firesteel_functions::is_function(&only.text.to_lowercase()) => {
-                return refuse(
-                    "UNSUPPORTED_GENERATOR.NOT_GENERATOR",
-                    format!("{} is no generator.", quoted(&name)),
-                    only.span,
-                );
-            }
-            _ => return Err(self.missing_table_function(&name, "UNRESOLVED_ROUTINE")),
+        let site = Site { outer: view.outer, columns: Some(view.columns.len()), span: view.span };
+        let generator =
+            self.in_clause(Clause::Other, &rows.scope, |resolver| resolver.generator(&name, &view.arguments, site))?;
+        let Some(mut generator) = generator else {
+            self.callee(&name)?.ok_or_else(|| self.unresolved_routine(&name))?;
+            return refuse(
+                "UNSUPPORTED_GENERATOR.NOT_GENERATOR",
+                format!("{} is no generator.", quoted(&name)),
+                view.function.span(),
+            );
         };
-        let resolve = |resolver: &mut Self| resolver.generator(&function.text, &view.arguments, view.outer, view.span);
-        let mut generator = self.in_clause(Clause::Other, &rows.scope, resolve)?;
         generator.rename(&view.columns, "UDTF_ALIAS_NUMBER_MISMATCH")?;
         Ok(generated(rows, generator, view.alias.iter().map(|alias| alias.text.clone()).collect()))
     }

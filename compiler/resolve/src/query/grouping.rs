@@ -1,9 +1,12 @@
 //! `GROUP BY`, with grouping sets.
 
+use std::collections::BTreeSet;
+
 use firesteel_diagnostic::{Error, Result, Span, recurse};
 use firesteel_grammar::ast::{self, GroupItem, GroupSuffix};
 use firesteel_logical::{
-    Aggregate, AggregateCall, Column, ColumnSet, CompareOp, Expr, ExprKind, GroupingSets, Named, Plan, PlanKind,
+    Aggregate, AggregateCall, Column, ColumnId, ColumnSet, CompareOp, Expr, ExprKind, GroupingSets, Named, Plan,
+    PlanKind,
 };
 use firesteel_types::{DataType, Value};
 
@@ -44,6 +47,10 @@ impl Grouping {
 
     fn position(&self, expr: &Expr, frame: &Frame) -> Option<usize> {
         self.keys.iter().position(|key| same_expr(&key.expr, expr, frame.subqueries.as_deref().unwrap_or_default()))
+    }
+
+    pub fn gives(&self, id: ColumnId) -> bool {
+        self.keys.iter().any(|key| key.column.id == id)
     }
 
     /// The inputs that are keys by themselves.
@@ -134,10 +141,17 @@ impl Resolver<'_> {
         let has_aliases = self.settings.flag("spark.sql.groupByAliases", true);
         let frame = self.frame_mut();
         frame.clause = Clause::GroupBy;
-        frame.aliases = if has_aliases { list.scope() } else { Default::default() };
+        // Of several items with one name, the first is meant.
+        let mut names = BTreeSet::new();
+        frame.aliases = list
+            .scope()
+            .bindings
+            .into_iter()
+            .filter(|item| has_aliases && names.insert(item.name().to_lowercase()))
+            .collect();
         if let ([GroupItem::Set(only)], None) = (written.items.as_slice(), &written.suffix)
             && let Some(all) = only[0].as_ident().filter(|name| name.is("all"))
-            && self.column(std::slice::from_ref(all)).is_err()
+            && !self.frame().inputs.visible().chain(&list.scope().bindings).any(|column| all.is(column.name()))
         {
             return self.group_by_all(list, all.span);
         }

@@ -1,12 +1,12 @@
 //! Joins.
 
 use firesteel_diagnostic::{Error, Result};
-use firesteel_grammar::ast::{self, FactorKind, Ident, JoinCondition, JoinKind as Written, ObjectName};
+use firesteel_grammar::ast::{self, FactorKind, Ident, JoinCondition, JoinKind as Written};
 use firesteel_logical::{Expr, Join, JoinKind, Named, Plan, PlanKind};
 
+use super::correlation::{check_correlation, check_lateral};
 use super::from::generated;
-use super::{Correlated, check_correlation};
-use crate::expr::is_generator;
+use crate::expr::{Generator, Site};
 use crate::frame::Clause;
 use crate::resolver::{Resolver, refuse};
 use crate::scope::{Binding, Rows, Scope};
@@ -22,10 +22,15 @@ impl Resolver<'_> {
             Written::Anti => JoinKind::Anti,
         };
         let lateral = written.right.lateral;
-        if let (true, JoinCondition::None, Some(function)) =
-            (lateral, &written.condition, generator_name(&written.right))
+        if lateral
+            && written.condition == JoinCondition::None
+            && let Some(generator) = self.lateral_generator(&left.scope, &written.right, kind == JoinKind::Left)?
         {
-            return self.lateral_generator(left, &written.right, function, kind == JoinKind::Left);
+            return Ok(generated(
+                left,
+                generator,
+                written.right.alias.iter().map(|alias| alias.name.text.clone()).collect(),
+            ));
         }
         let right = if lateral { self.lateral_factor(&left, &written.right)? } else { self.factor(&written.right)? };
         let mut keys = vec![];
@@ -87,25 +92,20 @@ impl Resolver<'_> {
 
     fn lateral_factor(&mut self, left: &Rows, written: &ast::Factor) -> Result<Rows> {
         let right = self.in_clause(Clause::Other, &left.scope, |resolver| resolver.factor(written))?;
-        check_correlation(&right.plan, &left.scope.ids(), Correlated::Lateral)?;
+        check_correlation(&right.plan, &left.scope.ids())?;
+        check_lateral(&left.plan, &right.plan)?;
         Ok(right)
     }
 
     /// `LATERAL explode(...)` needs no join: it is `LATERAL VIEW` in the standard's spelling.
-    fn lateral_generator(
-        &mut self,
-        left: Rows,
-        written: &ast::Factor,
-        function: (&Ident, &[ast::Argument]),
-        outer: bool,
-    ) -> Result<Rows> {
-        let (name, arguments) = function;
-        let mut generator = self.in_clause(Clause::Other, &left.scope, |resolver| {
-            resolver.generator(&name.text, arguments, outer, written.span)
-        })?;
-        generator
-            .rename(written.alias.as_ref().map_or(&[], |alias| &alias.columns), "NUM_TABLE_VALUE_ALIASES_MISMATCH")?;
-        Ok(generated(left, generator, written.alias.iter().map(|alias| alias.name.text.clone()).collect()))
+    fn lateral_generator(&mut self, left: &Scope, written: &ast::Factor, outer: bool) -> Result<Option<Generator>> {
+        let FactorKind::Function { name, arguments } = &written.kind else { return Ok(None) };
+        let (name, aliases) = (self.name(name)?, written.alias.as_ref().map_or(&[][..], |alias| &alias.columns));
+        let site = Site { outer, columns: Some(aliases.len()), span: written.span };
+        let mut generator =
+            self.in_clause(Clause::Other, left, |resolver| resolver.generator(&name, arguments, site))?;
+        generator.iter_mut().try_for_each(|generator| generator.rename(aliases, "NUM_TABLE_VALUE_ALIASES_MISMATCH"))?;
+        Ok(generator)
     }
 
     /// The condition of `USING (names)`. Each key's positions on the two sides go to `keys`.
@@ -167,16 +167,5 @@ impl Resolver<'_> {
         left.bindings.retain(|binding| !is_kept(binding));
         right.bindings.retain(|binding| !is_kept(binding));
         Ok((scope, computed))
-    }
-}
-
-fn generator_name(factor: &ast::Factor) -> Option<(&Ident, &[ast::Argument])> {
-    match &factor.kind {
-        FactorKind::Function { name: ObjectName::Parts(name), arguments }
-            if name.len() == 1 && is_generator(&name[0].text) =>
-        {
-            Some((&name[0], arguments))
-        }
-        _ => None,
     }
 }

@@ -11,12 +11,14 @@ mod pivot;
 mod select;
 mod select_list;
 mod set_operation;
+mod stored_table;
 mod table;
 mod table_function;
+mod time_window;
 mod values;
 
 pub(crate) use common_table::CommonTable;
-pub(crate) use correlation::{Correlated, check_correlation};
+pub(crate) use correlation::{check_correlation, refuse_count_bug};
 use firesteel_diagnostic::{Result, recurse};
 use firesteel_functions::CastMode;
 use firesteel_grammar::ast::{self, QueryKind};

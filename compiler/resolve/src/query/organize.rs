@@ -1,10 +1,11 @@
 //! `ORDER BY`, Hive's `SORT BY`, `CLUSTER BY` and `DISTRIBUTE BY`, `LIMIT` and `OFFSET`.
 
-use firesteel_diagnostic::Result;
+use firesteel_diagnostic::{Error, Result};
 use firesteel_grammar::ast::{self, ExprKind, Limit, Literal, NumberKind, Organization, SortItem};
 use firesteel_logical::{Plan, PlanKind, SortKey};
 use firesteel_types::{DataType, Value};
 
+use super::correlation::check_outer_reads;
 use super::select::refuse_aggregates;
 use super::select_list::SelectList;
 use crate::expr::sort_key;
@@ -22,6 +23,10 @@ pub(super) fn ordinal(expr: &ast::Expr) -> Option<i64> {
     }
 }
 
+pub(super) fn is_about_parts(error: &Error) -> bool {
+    matches!(error.class(), "FIELD_NOT_FOUND" | "INVALID_EXTRACT_BASE_FIELD_TYPE")
+}
+
 pub(super) fn sorted(input: Plan, keys: Vec<SortKey>) -> Plan {
     if keys.is_empty() { input } else { PlanKind::Sort { input, keys }.into() }
 }
@@ -34,6 +39,7 @@ impl Resolver<'_> {
         let (keys, frame) = self.with_windows(&written.windows, |resolver| {
             resolver.framed(frame, |resolver| resolver.sort_keys(written))
         })?;
+        check_outer_reads(&frame, false)?;
         refuse_aggregates(&frame.lifted, &keys)?;
         let plan = SelectList::default().add_windows(rows.plan, frame.lifted.windows);
         self.limit(Rows { plan: sorted(plan, keys), scope: frame.inputs }, written)
@@ -61,7 +67,19 @@ impl Resolver<'_> {
     fn sort_key_or_position(&mut self, item: &SortItem) -> Result<SortKey> {
         let Some(position) = ordinal(&item.expr).filter(|_| self.settings.flag("spark.sql.orderByOrdinal", true))
         else {
-            return Ok(self.sort_key(item)?.0);
+            // An alias that has no such field or element gives way to the input of its name.
+            return self
+                .sort_key(item)
+                .or_else(|error| {
+                    if !is_about_parts(&error) {
+                        return Err(error);
+                    }
+                    self.frame_mut().precedence = Precedence::Inputs;
+                    let key = self.sort_key(item).map_err(|_| error);
+                    self.frame_mut().precedence = Precedence::Aliases;
+                    key
+                })
+                .map(|(key, _)| key);
         };
         let outputs = &self.frame().aliases.bindings;
         match usize::try_from(position - 1).ok().and_then(|at| outputs.get(at)) {

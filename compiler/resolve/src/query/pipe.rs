@@ -20,6 +20,11 @@ impl Resolver<'_> {
                     self.with_windows(&select.windows, |resolver| resolver.pipe_project(rows, &select.items, false))?;
                 if select.distinct { distinct(rows) } else { Ok(rows) }
             }
+            PipeOperator::Extend(items)
+                if let Some(star) = items.iter().find(|item| matches!(item.expr.kind, ast::ExprKind::Star(_))) =>
+            {
+                refuse("INVALID_USAGE_OF_STAR_OR_REGEX", "|> EXTEND keeps every column without *.", star.expr.span)
+            }
             PipeOperator::Extend(items) => self.pipe_project(rows, items, true),
             PipeOperator::Set(assignments) => {
                 assignments.iter().try_fold(rows, |rows, (name, value)| self.pipe_set(rows, name, value))
@@ -77,10 +82,26 @@ impl Resolver<'_> {
         Ok(rows.scope.find(name, self.case_sensitive)?.ok_or_else(|| unresolved_column(name, rows.scope.visible()))?.0)
     }
 
-    fn pipe_drop(&mut self, rows: Rows, names: &[ast::Name]) -> Result<Rows> {
-        let star = ast::ExprKind::Star(Box::new(ast::Star { qualifier: vec![], except: names.to_vec() }));
-        let star = NamedExpr { expr: ast::Expr::new(star, ast::span_of(&names[0])), aliases: vec![] };
-        self.pipe_project(rows, &[star], false)
+    /// The table's name still reaches a dropped column.
+    fn pipe_drop(&mut self, mut rows: Rows, names: &[ast::Name]) -> Result<Rows> {
+        if names.iter().any(|name| name.len() > 1) {
+            let star = ast::ExprKind::Star(Box::new(ast::Star { qualifier: vec![], except: names.to_vec() }));
+            let star = NamedExpr { expr: ast::Expr::new(star, ast::span_of(&names[0])), aliases: vec![] };
+            return self.pipe_project(rows, &[star], false);
+        }
+        let dropped =
+            names.iter().map(|name| Ok(self.own_column(&rows, name)?.column.clone())).collect::<Result<Vec<_>>>()?;
+        for (at, column) in dropped.iter().enumerate() {
+            if dropped[..at].contains(column) {
+                return refuse("EXCEPT_OVERLAPPING_COLUMNS", "The column is dropped twice.", names[at][0].span);
+            }
+            rows.scope
+                .bindings
+                .iter_mut()
+                .filter(|binding| binding.column == *column)
+                .for_each(|binding| binding.hidden = true);
+        }
+        Ok(rows)
     }
 
     fn pipe_aggregate(&mut self, rows: Rows, aggregates: &[NamedExpr], group_by: &[NamedExpr]) -> Result<Rows> {

@@ -92,18 +92,7 @@ impl Resolver<'_> {
 
     /// The value in the type of the pivot column, and the name of its column.
     fn pivot_value(&mut self, written: &ast::NamedExpr, data_type: &DataType) -> Result<(Expr, String)> {
-        let (value, span) = (
-            self.standalone(&written.expr)
-                .map_err(|error| match error.class() {
-                    class if class.starts_with("UNRESOLVED_COLUMN") => {
-                        Error::new("NON_LITERAL_PIVOT_VALUES", "The values of PIVOT must be constants.")
-                            .at(written.expr.span)
-                    }
-                    _ => error,
-                })?
-                .expr,
-            written.expr.span,
-        );
+        let (value, span) = (self.standalone(&written.expr)?.expr, written.expr.span);
         if !value.is_foldable() {
             return refuse("NON_LITERAL_PIVOT_VALUES", "The values of PIVOT must be constants.", span);
         }

@@ -1,13 +1,15 @@
 //! `SELECT`. Its clauses become nodes in this order: filter, aggregation, `HAVING`, generators, windows, `QUALIFY`,
 //! sort, projection, `DISTINCT`, limit.
 
-use firesteel_diagnostic::{Error, Result};
+use firesteel_diagnostic::{Error, Result, recurse};
 use firesteel_grammar::ast::{self, Organization};
-use firesteel_logical::{Expr, Plan, SortKey};
+use firesteel_logical::{ColumnSet, Expr, Plan, SortKey};
 
+use super::correlation::check_outer_reads;
 use super::grouping::Grouping;
-use super::organize::sorted;
+use super::organize::{is_about_parts, sorted};
 use super::select_list::SelectList;
+use crate::expr::{UNRESOLVED, same_expr};
 use crate::frame::{Clause, Frame, Lifted, Precedence};
 use crate::resolver::{Resolver, refuse};
 use crate::scope::Rows;
@@ -49,7 +51,8 @@ impl Resolver<'_> {
         }
         let windows = [&organization.windows, &select.windows].into_iter().flatten();
         self.with_windows(windows, |resolver| {
-            let mut input = resolver.filter(input, select.filter.as_ref())?;
+            let input = resolver.filter(input, select.filter.as_ref())?;
+            let mut input = resolver.time_window(input, select)?;
             let mut having = select.having.as_ref();
             if select.group_by.is_none()
                 && resolver.settings.flag("spark.sql.legacy.parser.havingWithoutGroupByAsWhere", false)
@@ -117,33 +120,36 @@ impl Resolver<'_> {
             None => is_aggregate.then(Grouping::default),
         };
         self.frame_mut().aliases = list.scope();
-        let having = projection
-            .having
-            .zip(grouping.as_ref())
-            .map(|(having, grouping)| self.having(having, grouping))
-            .transpose()?;
-        (self.frame_mut().clause, self.frame_mut().precedence) = (Clause::Qualify, Precedence::Inputs);
-        let mut qualify = projection.qualify.map(|condition| self.condition(condition)).transpose()?;
-        if let Some(condition) = projection.qualify.filter(|_| self.frame().lifted.windows.is_empty()) {
-            let message = "QUALIFY needs a window function, in its condition or in the select list.";
-            return refuse("QUALIFY_REQUIRES_WINDOW_FUNCTION", message, condition.span);
+        let mut having = None;
+        if let Some(grouping) = &grouping {
+            list.exprs_mut().try_for_each(|expr| grouping.lift_keys(expr, self.frame()))?;
+            having = projection.having.map(|having| self.having(having, grouping)).transpose()?;
         }
+        let has_windows = !self.frame().lifted.windows.is_empty();
+        let mut qualify = projection.qualify.map(|condition| self.qualify(condition)).transpose()?;
         let mut order = projection.order.map(|order| self.sort_keys(order)).transpose()?.unwrap_or_default();
+        check_outer_reads(self.frame(), grouping.is_some())?;
         let Some(grouping) = grouping else {
             refuse_aggregates(&self.frame().lifted, &order)?;
             return Ok(Clauses { list, grouping: None, having, qualify, order });
         };
-        list.inline_aliases_in(&mut self.frame_mut().lifted)?;
+        refuse_aggregated_aliases(&self.frame().lifted, &list)?;
+        let is_covered = has_windows
+            || list.has_generators()
+            || having.as_ref().is_some_and(|having| self.needs_more(having, &list, &grouping));
+        if is_covered && qualify.is_none() && !self.is_hive() {
+            refuse_covered_keys(&order, &grouping, self.frame())?;
+        }
         let mut windows = std::mem::take(&mut self.frame_mut().lifted.windows);
         let of_windows = windows.iter_mut().flat_map(|window| {
             let order = window.order.iter_mut().map(|key| &mut key.expr);
             window.partition.iter_mut().chain(order).chain(window.call.operands_mut())
         });
-        for expr in list.exprs_mut().chain(of_windows).chain(&mut qualify) {
+        for expr in of_windows.chain(&mut qualify) {
             grouping.lift_keys(expr, self.frame())?;
         }
         for key in &mut order {
-            grouping.lift_keys(&mut key.expr, self.frame()).map_err(as_unresolved)?;
+            grouping.lift_keys(&mut key.expr, self.frame()).map_err(|error| error.with_class(UNRESOLVED))?;
         }
         self.frame_mut().lifted.windows = windows;
         Ok(Clauses { list, grouping: Some(grouping), having, qualify, order })
@@ -157,21 +163,67 @@ impl Resolver<'_> {
             (frame.clause, frame.precedence) = (Clause::Having, precedence);
             frame.lifted.aggregates.truncate(aggregates);
             let mut condition = self.condition(written)?;
-            grouping.lift_keys(&mut condition, self.frame()).map_err(as_unresolved)?;
+            grouping.lift_keys(&mut condition, self.frame()).map_err(|error| error.with_class(UNRESOLVED))?;
             Ok(condition)
         };
-        attempt(Precedence::Inputs).or_else(|_: Error| attempt(Precedence::Keys(grouping.key_inputs())))
+        attempt(Precedence::Inputs).or_else(|error: Error| {
+            attempt(Precedence::Keys(if is_about_parts(&error) { ColumnSet::new() } else { grouping.key_inputs() }))
+        })
+    }
+
+    fn qualify(&mut self, written: &ast::Expr) -> Result<Expr> {
+        (self.frame_mut().clause, self.frame_mut().precedence) = (Clause::Qualify, Precedence::Inputs);
+        let condition = self.condition(written)?;
+        if self.frame().lifted.windows.is_empty() {
+            let message = "QUALIFY needs a window function, in its condition or in the select list.";
+            return refuse("QUALIFY_REQUIRES_WINDOW_FUNCTION", message, written.span);
+        }
+        Ok(condition)
+    }
+
+    /// Whether `expr` reads a key or an aggregate that is no item of the select list.
+    fn needs_more(&self, expr: &Expr, list: &SelectList, grouping: &Grouping) -> bool {
+        let is_grouped = |id| grouping.gives(id) || self.frame().lifted.is_aggregate(id);
+        !list.items.iter().any(|item| same_expr(&item.expr, expr, &[]))
+            && (expr.as_column().is_some_and(is_grouped)
+                || recurse(|| expr.operands().into_iter().any(|operand| self.needs_more(operand, list, grouping))))
     }
 }
 
-/// After the select list, Spark does not see the inputs that were not grouped by.
-fn as_unresolved(error: Error) -> Error {
-    match (error.class(), error.location()) {
-        ("MISSING_AGGREGATION" | "MISSING_GROUP_BY", Some(location)) => {
-            Error::new("UNRESOLVED_COLUMN.WITH_SUGGESTION", error.message())
-                .at(location.source.span(location.bytes.clone()))
+/// Spark's `ORDER BY` reaches into the aggregation only while no projection covers that. Otherwise it sees just the
+/// select list and the keys that are plain columns.
+fn refuse_covered_keys(order: &[SortKey], grouping: &Grouping, frame: &Frame) -> Result<()> {
+    let hidden = &frame.inputs.ids() - &grouping.key_inputs();
+    let (mut classes, lifted) = (vec![], &frame.lifted);
+    for SortKey { expr, .. } in order {
+        let mut read = expr.columns();
+        let calls: Vec<_> = lifted.aggregates.iter().filter(|(column, _)| read.contains(&column.id)).collect();
+        read.extend(calls.iter().flat_map(|(_, call)| &call.args).flat_map(Expr::columns));
+        classes.extend((!read.is_disjoint(&hidden)).then_some((0, UNRESOLVED, expr.span)));
+        classes.extend((!calls.is_empty()).then_some((1, "UNSUPPORTED_EXPR_FOR_OPERATOR", expr.span)));
+    }
+    match classes.into_iter().min_by_key(|(rank, ..)| *rank) {
+        Some((_, class, span)) => {
+            Err(Error::new(class, "After this query's HAVING or window functions, Spark cannot sort by this.")
+                .with_help("Give it an alias in the select list, and sort by that.")
+                .at(span))
         }
-        _ => error,
+        None => Ok(()),
+    }
+}
+
+fn refuse_aggregated_aliases(lifted: &Lifted, list: &SelectList) -> Result<()> {
+    match lifted
+        .aggregates
+        .iter()
+        .flat_map(|(_, call)| call.args.iter().chain(&call.filter))
+        .find(|operand| list.reads_item(operand))
+    {
+        Some(operand) => {
+            let message = "Here the name means an alias of the select list, which an aggregate cannot read.";
+            refuse("MISSING_ATTRIBUTES.RESOLVED_ATTRIBUTE_MISSING_FROM_INPUT", message, operand.span)
+        }
+        None => Ok(()),
     }
 }
 

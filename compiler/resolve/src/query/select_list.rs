@@ -4,12 +4,12 @@
 use std::collections::BTreeMap;
 
 use firesteel_diagnostic::Result;
-use firesteel_grammar::ast::{self, ExprKind, ObjectName};
+use firesteel_grammar::ast::{self, ExprKind};
 use firesteel_logical::{Column, ColumnId, ColumnSet, Expr, Named, Plan, PlanKind, Window};
 
-use crate::expr::{Generator, Label, Typed, is_generator};
-use crate::frame::{Lifted, LiftedWindow};
-use crate::resolver::{Resolver, refuse};
+use crate::expr::{Generator, Label, Site, Typed};
+use crate::frame::LiftedWindow;
+use crate::resolver::{At, Resolver, refuse};
 use crate::scope::{Binding, Rows, Scope, output};
 
 #[derive(Debug, Default)]
@@ -26,6 +26,8 @@ pub(super) struct Item {
     pub expr: Expr,
     /// Its column is a new one, rather than an input's.
     is_computed: bool,
+    /// Later items may refer to it by its name.
+    is_alias: bool,
     pub is_generated: bool,
 }
 
@@ -44,10 +46,15 @@ impl SelectList {
     pub fn push(&mut self, typed: Typed, alias: Option<&ast::Ident>) {
         let (name, unnamed) = match alias.map(|alias| &alias.text).or(typed.column_name()) {
             Some(name) => (name.clone(), false),
-            None => (typed.text.into(), true),
+            None => {
+                // Spark counts the text of a literal, or of `a[0].b`, as a name of its own.
+                let unnamed = typed.expr.as_literal().is_none() && typed.text.contains(['(', ' ']);
+                (typed.text.into(), unnamed)
+            }
         };
+        let is_alias = alias.is_some() || matches!(typed.label, Label::Path(_));
         let (binding, is_computed) = match typed.label {
-            Label::Input(input) if alias.is_none() => (Binding { hidden: false, ..input }, false),
+            Label::Input(input) if alias.is_none() => (Binding { hidden: false, implicit: false, ..input }, false),
             label => {
                 let declared = if let Label::Input(input) = label { input.declared } else { None };
                 let column = Column::new(name, typed.expr.data_type.clone(), typed.expr.nullable);
@@ -55,7 +62,7 @@ impl SelectList {
                 (Binding { unnamed, declared, ..column.into() }, true)
             }
         };
-        self.items.push(Item { binding, expr: typed.expr, is_computed, is_generated: false });
+        self.items.push(Item { binding, expr: typed.expr, is_computed, is_alias, is_generated: false });
     }
 
     pub fn scope(&self) -> Scope {
@@ -82,20 +89,8 @@ impl SelectList {
         expr
     }
 
-    /// For `HAVING max(alias)` and the like, whose argument is needed before aggregation.
-    pub fn inline_aliases_in(&self, lifted: &mut Lifted) -> Result<()> {
-        let results: ColumnSet = lifted.aggregates.iter().map(|(column, _)| column.id).collect();
-        for operand in lifted.aggregates.iter_mut().flat_map(|(_, call)| call.args.iter_mut().chain(&mut call.filter)) {
-            *operand = self.inlined(operand.take());
-            if !operand.columns().is_disjoint(&results) {
-                return refuse(
-                    "NESTED_AGGREGATE_FUNCTION",
-                    "An aggregate cannot be an argument of another.",
-                    operand.span,
-                );
-            }
-        }
-        Ok(())
+    pub fn has_generators(&self) -> bool {
+        !self.generators.is_empty()
     }
 
     /// Adds to `plan` the items that `exprs` read, after those that they read in turn.
@@ -182,22 +177,20 @@ impl Resolver<'_> {
         for item in written {
             let first = list.items.len();
             self.select_item(item, &mut list)?;
-            if has_lateral_aliases && !item.aliases.is_empty() {
-                self.frame_mut().aliases.bindings.extend(list.items[first..].iter().map(Item::output));
-            }
+            let is_alias = |added: &&Item| has_lateral_aliases && added.is_alias;
+            self.frame_mut().aliases.bindings.extend(list.items[first..].iter().filter(is_alias).map(Item::output));
         }
         Ok(list)
     }
 
     fn select_item(&mut self, ast::NamedExpr { expr, aliases }: &ast::NamedExpr, list: &mut SelectList) -> Result<()> {
+        let windows = self.frame().lifted.windows.len();
+        let site = Site { outer: false, columns: Some(aliases.len()).filter(|&count| count > 1), span: expr.span };
         if let ExprKind::Call(call) = &expr.kind
-            && let ObjectName::Parts(name) = &call.name
-            && let [name] = name.as_slice()
-            && is_generator(&name.text)
             && call.over.is_none()
+            && let name = self.name(&call.name)?
+            && let Some(mut generator) = self.generator(&name, &call.arguments, site).at(expr.span)?
         {
-            let windows = self.frame().lifted.windows.len();
-            let mut generator = self.generator(&name.text, &call.arguments, false, expr.span)?;
             if self.frame().lifted.windows.len() > windows {
                 return refuse(
                     "UNSUPPORTED_EXPR_FOR_OPERATOR",
@@ -209,7 +202,13 @@ impl Resolver<'_> {
             for (name, expr) in std::mem::take(&mut generator.outputs) {
                 let (binding, expr) = output(name, expr);
                 list.pending.insert(binding.column.id, list.items.len());
-                list.items.push(Item { binding, expr, is_computed: true, is_generated: true });
+                list.items.push(Item {
+                    binding,
+                    expr,
+                    is_computed: true,
+                    is_alias: !aliases.is_empty(),
+                    is_generated: true,
+                });
             }
             list.generators.push(generator);
             return Ok(());

@@ -6,17 +6,16 @@ use std::sync::{Arc, PoisonError};
 use firesteel_catalog::{CachedRows, Files, Relation, RelationKind, View};
 use firesteel_diagnostic::{Error, Result};
 use firesteel_functions::CastMode;
-use firesteel_grammar::ast::{self, Ident, ObjectName, SchemaBinding, TypeKind};
-use firesteel_logical::{Expr, Plan, PlanKind};
+use firesteel_grammar::ast::{self, Ident, ObjectName, SchemaBinding};
+use firesteel_logical::{Plan, PlanKind};
 use firesteel_physical::MemoryTable;
-use firesteel_types::{DataType, Value};
 
 use crate::resolver::{At, Resolver, Stored, refuse};
 use crate::scope::{Binding, Rows, output};
 use crate::types::is_upcast;
 
 /// What may stand before a path, as in ``parquet.`data/orders` ``.
-const FILE_FORMATS: [&str; 8] = ["avro", "binaryfile", "csv", "json", "orc", "parquet", "text", "xml"];
+pub(super) const FILE_FORMATS: [&str; 8] = ["avro", "binaryfile", "csv", "json", "orc", "parquet", "text", "xml"];
 
 impl Resolver<'_> {
     pub(super) fn table(&mut self, name: &ObjectName, has_version: bool, options: &[ast::Property]) -> Result<Rows> {
@@ -35,11 +34,8 @@ impl Resolver<'_> {
                 span,
             );
         }
-        let mut rows = match relation.files().filter(|_| !options.is_empty()) {
-            Some(mut files) => {
-                files.options.extend(options);
-                self.scan(&relation.name.to_string(), &files)?
-            }
+        let mut rows = match relation.table().filter(|_| !options.is_empty()) {
+            Some(table) => self.stored_table(&relation, table, options)?,
             None => self.read(&relation).at(span)?,
         };
         rows.plan.span = span;
@@ -61,15 +57,6 @@ impl Resolver<'_> {
             [format, _] if format.is("delta") => Err(Error::not_implemented("Reading a Delta table")),
             _ => Err(self.relation_not_found(name)),
         }
-    }
-
-    fn scan(&mut self, name: &str, files: &Files) -> Result<Rows> {
-        if let Some((_, table)) = self.opened.iter().find(|(opened, _)| opened == files) {
-            return Ok(Rows::of(Plan::scan(name, table.clone())));
-        }
-        let table = self.host.open(files, self.settings)?;
-        self.opened.push((files.clone(), table.clone()));
-        Ok(Rows::of(Plan::scan(name, table)))
     }
 
     /// Its rows, from its cache if it has one.
@@ -106,10 +93,7 @@ impl Resolver<'_> {
     fn read_uncached(&mut self, relation: &Relation) -> Result<Rows> {
         let name = relation.name.to_string();
         let rows = match &relation.kind {
-            RelationKind::Table(table) => {
-                let rows = self.scan(&name, &Files { fields: Some(relation.fields()), ..table.files.clone() })?;
-                return self.pad_stored_chars(rows, relation);
-            }
+            RelationKind::Table(table) => return self.stored_table(relation, table, BTreeMap::new()),
             RelationKind::Plan { query, .. } => query.fresh_copy().into(),
             RelationKind::View(view) => {
                 let rows = self
@@ -118,30 +102,6 @@ impl Resolver<'_> {
             }
         };
         Ok(Rows { plan: PlanKind::View { name: name.into(), input: rows.plan }.into(), scope: rows.scope })
-    }
-
-    /// Files that another program wrote may hold `CHAR` values without their padding.
-    fn pad_stored_chars(&self, rows: Rows, relation: &Relation) -> Result<Rows> {
-        let length = |column: &firesteel_catalog::Column| match column.declared {
-            Some(ast::Type { kind: TypeKind::Char(length), .. }) => Some(length),
-            _ => None,
-        };
-        if relation.columns.iter().all(|column| length(column).is_none()) {
-            return Ok(rows);
-        }
-        let mut outputs = vec![];
-        for (binding, column) in rows.scope.bindings.into_iter().zip(&relation.columns) {
-            let value = binding.expr();
-            outputs.push(match length(column) {
-                Some(length) => {
-                    let length = Expr::literal(Value::Int(length.into()), DataType::Int);
-                    let length = self.apply("greatest", [length, self.apply("length", [value.clone()])?])?;
-                    output(binding.column.name, self.apply("rpad", [value, length])?)
-                }
-                None => (binding, value),
-            });
-        }
-        Ok(Rows::project(rows.plan, outputs))
     }
 
     /// What a view's query gives today, under the names and types that the view was made with.

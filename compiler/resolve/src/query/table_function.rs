@@ -2,25 +2,26 @@
 
 use std::sync::Arc;
 
-use firesteel_aggregates::is_aggregate;
-use firesteel_catalog::{FunctionKind, QualifiedName, SqlFunction};
+use firesteel_catalog::{Files, FunctionKind, QualifiedName, SqlFunction};
 use firesteel_diagnostic::{Error, Result, Span};
-use firesteel_functions::{CastMode, is_function};
+use firesteel_functions::CastMode;
 use firesteel_grammar::ast::{self, ExprKind, Ident, ObjectName, span_of};
+use firesteel_grammar::parse_type;
 use firesteel_logical::{Column, Expr, Join, JoinKind, Named, Plan, PlanKind};
 use firesteel_physical::RangeTable;
 use firesteel_types::{DataType, Fields, Value};
 
 use super::from::generated;
-use crate::expr::{GENERATORS, is_generator};
+use super::table::FILE_FORMATS;
+use crate::expr::{Callee, GENERATORS, Site};
 use crate::frame::Clause;
 use crate::names::quoted;
 use crate::resolver::{Resolver, Stored, refuse};
 use crate::scope::{Rows, Scope};
+use crate::types::data_type;
 
 /// Spark's other table functions.
-const UNBUILT: [&str; 6] =
-    ["collations", "python_worker_logs", "read_files", "sql_keywords", "variant_explode", "variant_explode_outer"];
+const UNBUILT: [&str; 3] = ["collations", "python_worker_logs", "sql_keywords"];
 
 impl Resolver<'_> {
     pub(super) fn table_function(
@@ -31,18 +32,25 @@ impl Resolver<'_> {
         span: Span,
     ) -> Result<Rows> {
         let name = self.name(name)?;
-        let rows = match name.as_slice() {
-            [only] if only.is("range") => self.range(arguments, span)?,
-            [only] if is_generator(&only.text) => {
-                let resolve = |resolver: &mut Self| resolver.generator(&only.text, arguments, false, span);
-                let generator = self.in_clause(Clause::Other, &Scope::default(), resolve)?;
-                generated(Rows::of(Plan::one_row()), generator, Default::default())
-            }
-            _ => match self.find_function(&name)?.as_deref().map(|function| (&function.name, &function.kind)) {
-                Some((name, FunctionKind::Table { function, returns })) => {
-                    self.sql_table_function(name, function, returns, arguments)?
+        let site = Site { outer: false, columns: Some(aliases.len()), span };
+        let generator =
+            self.in_clause(Clause::Other, &Scope::default(), |resolver| resolver.generator(&name, arguments, site))?;
+        let rows = match (generator, name.as_slice()) {
+            (Some(generator), _) => generated(Rows::of(Plan::one_row()), generator, Default::default()),
+            (None, [only]) if only.is("range") => self.range(arguments, span)?,
+            (None, [only]) if only.is("read_files") => self.read_files(arguments, span)?,
+            _ => match &self.callee(&name)? {
+                Some(Callee::Sql(stored)) if let FunctionKind::Table { function, returns } = &stored.kind => {
+                    self.sql_table_function(&stored.name, function, returns, arguments)?
                 }
-                _ => return Err(self.missing_table_function(&name, "UNRESOLVABLE_TABLE_VALUED_FUNCTION")),
+                Some(_) => {
+                    return refuse(
+                        "NOT_A_TABLE_FUNCTION",
+                        format!("{} gives no table.", quoted(&name)),
+                        span_of(&name),
+                    );
+                }
+                None => return Err(missing_table_function(&name)),
             },
         };
         if !aliases.is_empty() && aliases.len() != rows.scope.bindings.len() {
@@ -56,19 +64,42 @@ impl Resolver<'_> {
         Ok(rows)
     }
 
-    pub(super) fn missing_table_function(&mut self, name: &[Ident], class: &'static str) -> Error {
-        let last = name[name.len() - 1].text.to_lowercase();
-        let stored = self.find_function(name).ok().flatten();
-        let error = match stored.as_ref().map(|function| &function.kind) {
-            Some(FunctionKind::Class(class)) => Error::not_implemented(format!("Calling the Java class {class}")),
-            None if UNBUILT.contains(&last.as_str()) => Error::not_implemented(format!("The function {last}")),
-            _ if stored.is_some() || is_function(&last) || is_aggregate(&last) => {
-                Error::new("NOT_A_TABLE_FUNCTION", format!("{} gives no table here.", quoted(name)))
+    /// Databricks' `read_files(path, option => value, ...)`. The format is that of the path's extension unless given.
+    fn read_files(&mut self, arguments: &[ast::Argument], span: Span) -> Result<Rows> {
+        let option = |(at, ast::Argument { name, value }): (usize, &ast::Argument)| match name {
+            None if at > 0 => {
+                refuse("UNEXPECTED_POSITIONAL_ARGUMENT", "Options must be named: `name => value`.", value.span)
             }
-            _ => Error::new(class, format!("There is no table function {}.", quoted(name)))
-                .with_nearest(&last, GENERATORS.into_iter().chain(["range"])),
+            _ => Ok(ast::Property {
+                key: name.as_ref().map_or("path", |name| &name.text).into(),
+                value: Some(value.clone()),
+                span: value.span,
+            }),
         };
-        error.at(span_of(name))
+        let mut options = self.options(&arguments.iter().enumerate().map(option).collect::<Result<Vec<_>>>()?)?;
+        let Some(path) = options.remove("path") else {
+            return refuse("REQUIRED_PARAMETER_NOT_FOUND", "`read_files` needs a path.", span);
+        };
+        let of_path = || path.rsplit('.').take(2).find(|extension| FILE_FORMATS.contains(extension)).map(String::from);
+        let Some(format) = options.remove("format").or_else(of_path) else {
+            return Err(Error::new("UNABLE_TO_INFER_SCHEMA", "The path does not tell the format.")
+                .with_help("Add format => '...'."));
+        };
+        let fields = match options
+            .remove("schema")
+            .map(|text| data_type(&parse_type(&text, span)?, self.settings))
+            .transpose()?
+        {
+            Some(DataType::Struct(fields)) => Some(fields),
+            Some(_) => return refuse("INVALID_SCHEMA.NON_STRUCT_TYPE", "The schema must be a list of columns.", span),
+            None => None,
+        };
+        if format.eq_ignore_ascii_case("csv") {
+            let infers = options.remove("infercolumntypes").unwrap_or_else(|| "true".into());
+            options.entry("inferschema".into()).or_insert(infers);
+            options.entry("header".into()).or_insert_with(|| "true".into());
+        }
+        self.scan(&path, &Files { options, fields, ..Files::new(&format, &*path) })
     }
 
     fn range(&mut self, arguments: &[ast::Argument], span: Span) -> Result<Rows> {
@@ -144,4 +175,16 @@ impl Resolver<'_> {
         }
         Ok(Rows { plan: PlanKind::View { name: name.to_string().into(), input }.into(), scope })
     }
+}
+
+fn missing_table_function(name: &[Ident]) -> Error {
+    let last = &name[name.len() - 1];
+    match UNBUILT.into_iter().find(|unbuilt| last.is(unbuilt)) {
+        Some(unbuilt) => Error::not_implemented(format!("The function `{unbuilt}`")),
+        None => {
+            Error::new("UNRESOLVABLE_TABLE_VALUED_FUNCTION", format!("There is no table function {}.", quoted(name)))
+                .with_nearest(&last.text, GENERATORS.into_iter().chain(["range", "read_files"]))
+        }
+    }
+    .at(span_of(name))
 }
