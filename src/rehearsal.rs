@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use firesteel_catalog::Files;
-use firesteel_diagnostic::Result;
+use firesteel_diagnostic::{Error, Result};
 use firesteel_expr::{JavaCall, JavaFunction};
 use firesteel_formats::{FileSource, FileTable};
 use firesteel_logical::Query;
@@ -42,6 +42,12 @@ impl<'a> Rehearsal<'a> {
                 paths: Vec::new(),
                 ..self.engine.source(&Files { path: ".".into(), ..files.clone() })?
             });
+        }
+        if self.engine.places.cloud_url(&files.path).is_some() {
+            let message = format!("Only `run` contacts {}, so its columns are not known.", files.path);
+            return Err(
+                Error::new("UNABLE_TO_INFER_SCHEMA", message).with_help("Declare them, or --mount a local copy.")
+            );
         }
         Ok(FileSource { may_be_missing: files.may_be_missing || is_declared, ..self.engine.source(files)? })
     }

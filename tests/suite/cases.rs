@@ -104,7 +104,7 @@ fn lines(rows: &Rows, sql: &str) -> Vec<String> {
 
 /// A statement's printed form must parse to the same tree.
 fn check_printing(statement: &StatementText<'_>) {
-    let Ok(tree) = statement.parse(Options::default(), &|name| Some(name.to_owned())) else { return };
+    let Ok(tree) = statement.parse(Options::default(), &|variable| Some(variable.name.to_owned())) else { return };
     let printed = Source::new("printed", tree.to_string());
     let reparsed =
         firesteel_grammar::parse_statement(printed.text(), printed.span(0..0), Options::default(), &Default::default());

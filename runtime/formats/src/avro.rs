@@ -30,7 +30,7 @@ pub(crate) struct AvroReader;
 
 /// The blocks that start within `bytes`, behind the file's header.
 fn open(file: &DataFile, bytes: Range<u64>, builder: ReaderBuilder) -> io::Result<Reader<impl BufRead + use<>>> {
-    let mut handle = BufReader::with_capacity(BUFFER_BYTES, File::open(&file.path)?);
+    let mut handle = BufReader::with_capacity(BUFFER_BYTES, file.open()?.reader(0));
     let header = read_header_info(&mut handle).map_err(|_| io::Error::other("it is not an Avro file"))?;
     if header
         .writer_schema()
@@ -40,7 +40,8 @@ fn open(file: &DataFile, bytes: Range<u64>, builder: ReaderBuilder) -> io::Resul
     }
     let marker = header.sync();
     let mut block_start = |from: u64| -> io::Result<u64> {
-        let (mut at, mut window) = (from.clamp(header.header_len(), file.size) - marker.len() as u64, Vec::new());
+        let (mut at, mut window) =
+            (from.clamp(header.header_len(), file.version.size) - marker.len() as u64, Vec::new());
         loop {
             window.clear();
             handle.seek(SeekFrom::Start(at))?;
@@ -60,7 +61,7 @@ fn open(file: &DataFile, bytes: Range<u64>, builder: ReaderBuilder) -> io::Resul
 }
 
 fn schema_of(file: &DataFile) -> Result<SchemaRef> {
-    Ok(open(file, 0..0, ReaderBuilder::new()).map_err(cannot_read(&file.path))?.schema())
+    Ok(open(file, 0..0, ReaderBuilder::new()).map_err(cannot_read(&file.place))?.schema())
 }
 
 impl FormatReader for AvroReader {
@@ -73,8 +74,9 @@ impl FormatReader for AvroReader {
     }
 
     fn scan(self: Arc<Self>, files: Vec<DataFile>, fields: Fields, request: ScanRequest) -> Result<Box<dyn Morsels>> {
-        let parts =
-            |(index, file): (usize, &DataFile)| (0..file.size.div_ceil(SPLIT_BYTES)).map(move |part| (index, part));
+        let parts = |(index, file): (usize, &DataFile)| {
+            (0..file.version.size.div_ceil(SPLIT_BYTES)).map(move |part| (index, part))
+        };
         Ok(Box::new(AvroMorsels {
             morsels: files.iter().enumerate().flat_map(parts).collect(),
             scan: FileScan { files, fields, request },
@@ -96,7 +98,7 @@ impl Morsels for AvroMorsels {
     fn read(&self, morsel: usize, emit: Emit<'_>) -> Result<()> {
         let (index, part) = self.morsels[morsel];
         let (file, columns) = (&self.scan.files[index], self.scan.stored_columns(index));
-        let (schema, failed) = (schema_of(file)?, cannot_read(&file.path));
+        let (schema, failed) = (schema_of(file)?, cannot_read(&file.place));
         let wanted = || columns.iter().map(|&column| &self.scan.fields[column]);
         let place = |schema: &Schema, field: &Field| {
             schema.fields().iter().position(|own| own.name().eq_ignore_ascii_case(&field.name))

@@ -55,8 +55,8 @@ impl Staging {
     /// relative paths.
     pub(crate) fn commit(&mut self, is_replaced: Option<&dyn Fn(&Path) -> bool>) -> Result<()> {
         let target = self.target.clone();
-        let _exclusive = self.write_journal(is_replaced).map_err(cannot_write(&target))?;
-        finish(&target).map_err(cannot_write(&target))
+        let _exclusive = self.write_journal(is_replaced).map_err(cannot_write(target.display()))?;
+        finish(&target).map_err(cannot_write(target.display()))
     }
 
     /// Returns the lock on the target.
@@ -94,10 +94,7 @@ impl Drop for Staging {
 }
 
 /// Finishes any interrupted commit in `folder`, and keeps others from starting until the result is dropped.
-pub(crate) fn hold_steady(folder: &Path) -> Result<Option<File>> {
-    if !folder.is_dir() {
-        return Ok(None);
-    }
+pub(crate) fn hold_steady(folder: &Path) -> Result<File> {
     let hold = || {
         let shared = lock(folder, File::lock_shared)?;
         if !folder.join(JOURNAL).exists() {
@@ -107,27 +104,35 @@ pub(crate) fn hold_steady(folder: &Path) -> Result<Option<File>> {
         let exclusive = lock(folder, File::lock)?;
         finish(folder).map(|()| exclusive)
     };
-    hold().map(Some).map_err(cannot_read(folder))
+    hold().map_err(cannot_read(folder.display()))
 }
 
 /// Whether `folder` has any file that a reader would take for data.
-pub fn holds_data(folder: &Path) -> io::Result<bool> {
+pub(crate) fn holds_data(folder: &Path) -> io::Result<bool> {
     let files = unless_missing(files_below(folder))?.unwrap_or_default();
     Ok(files.iter().any(|file| file == JOURNAL || !file.iter().any(is_hidden)))
 }
 
 /// Removes the files of one write from a folder that held no data before it, and the folder too unless it now does.
 pub fn retract(folder: &Path, write: &str) -> io::Result<()> {
-    let (_exclusive, prefix) = (lock(folder, File::lock)?, format!("part-{write}-"));
+    let _exclusive = lock(folder, File::lock)?;
     finish(folder)?;
-    let is_written =
-        |file: &&PathBuf| file.file_name().is_some_and(|name| name.as_bytes().starts_with(prefix.as_bytes()));
-    files_below(folder)?.iter().filter(is_written).try_for_each(|file| remove_and_prune(folder, &folder.join(file)))?;
+    files_below(folder)?
+        .iter()
+        .filter(|file| is_written_by(file, write))
+        .try_for_each(|file| remove_and_prune(folder, &folder.join(file)))?;
     if !holds_data(folder)? {
         remove_abandoned(folder).and_then(|()| unless_missing(fs::remove_file(folder.join(SUCCESS_MARKER))))?;
         let _ = fs::remove_dir(folder);
     }
     Ok(())
+}
+
+pub(crate) fn is_written_by(file: &Path, write: &str) -> bool {
+    file.file_name()
+        .and_then(OsStr::to_str)
+        .and_then(|name| name.strip_prefix("part-"))
+        .is_some_and(|rest| rest.starts_with(write))
 }
 
 /// Removes a file, and the folders within `target` that this leaves empty.
@@ -194,7 +199,7 @@ fn is_staging(name: &OsStr) -> bool {
 }
 
 /// The relative paths of all files and links, apart from staged ones. Links are not followed.
-fn files_below(root: &Path) -> io::Result<Vec<PathBuf>> {
+pub(crate) fn files_below(root: &Path) -> io::Result<Vec<PathBuf>> {
     let (mut files, mut folders) = (Vec::new(), vec![PathBuf::new()]);
     while let Some(folder) = folders.pop() {
         for entry in fs::read_dir(root.join(&folder))? {

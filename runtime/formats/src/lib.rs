@@ -11,17 +11,20 @@ mod partition;
 mod serde;
 mod table;
 mod text;
+mod upload;
 mod write;
 
-use std::path::Path;
+use std::fmt::Display;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use firesteel_diagnostic::Error;
 pub use firesteel_text::Options;
 pub use format::Format;
-pub use journal::{holds_data, retract};
+pub use journal::retract;
+pub use listing::holds_data;
 pub use serde::format_of_serde;
 pub use table::{FileSource, FileTable};
+pub use upload::empty_remote;
 pub use write::{FileWrite, Funnel, Replace, WriteTarget};
 
 /// What a statement has to tell the user without failing, such as how many records it passed over.
@@ -41,13 +44,13 @@ impl Warnings {
     }
 }
 
-fn cannot_read(path: &Path) -> impl Fn(std::io::Error) -> Error {
+fn cannot_read(place: impl Display) -> impl Fn(std::io::Error) -> Error {
     move |cause| match cause.kind() {
-        std::io::ErrorKind::Unsupported => Error::not_implemented(format_args!("{cause}, as in {},", path.display())),
-        _ => Error::new("FAILED_READ_FILE.NO_HINT", format!("Cannot read {}: {cause}.", path.display())),
+        std::io::ErrorKind::Unsupported => Error::not_implemented(format_args!("{cause}, as in {place},")),
+        _ => Error::new("FAILED_READ_FILE.NO_HINT", format!("Cannot read {place}: {cause}.")),
     }
 }
 
-fn cannot_write(path: &Path) -> impl Fn(std::io::Error) -> Error {
-    move |cause| Error::new("TASK_WRITE_FAILED", format!("Cannot write to {}: {cause}.", path.display()))
+fn cannot_write(place: impl Display) -> impl Fn(std::io::Error) -> Error {
+    move |cause| Error::new("TASK_WRITE_FAILED", format!("Cannot write to {place}: {cause}."))
 }

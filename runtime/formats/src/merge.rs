@@ -15,8 +15,7 @@ pub(crate) fn merged_fields(
     let mut fields = fields_of(&files[0])?;
     for file in &files[1..] {
         merge_fields(&mut fields, &fields_of(file)?).map_err(|column| {
-            let message =
-                format!("Column `{column}` of {} has another type than in the files before it.", file.path.display());
+            let message = format!("Column `{column}` of {} has another type than in the files before it.", file.place);
             Error::new("CANNOT_MERGE_SCHEMAS", message)
         })?;
     }

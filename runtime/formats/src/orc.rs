@@ -24,13 +24,13 @@ impl OrcReader {
 }
 
 fn open(file: &DataFile) -> Result<OrcFile> {
-    OrcFile::open(&file.path).map_err(cannot_read(&file.path))
+    file.open().and_then(OrcFile::open).map_err(cannot_read(&file.place))
 }
 
 impl FormatReader for OrcReader {
     fn infer(&self, files: &[DataFile]) -> Result<Vec<Field>> {
         merged_fields(if self.merges_schemas { files } else { &files[..1] }, |file| {
-            open(file)?.fields().map_err(cannot_read(&file.path))
+            open(file)?.fields().map_err(cannot_read(&file.place))
         })
     }
 
@@ -41,7 +41,7 @@ impl FormatReader for OrcReader {
     fn scan(self: Arc<Self>, files: Vec<DataFile>, fields: Fields, request: ScanRequest) -> Result<Box<dyn Morsels>> {
         let mut morsels = Vec::new();
         for (index, file) in files.iter().enumerate() {
-            if file.size < MIN_DIVIDED_BYTES {
+            if file.version.size < MIN_DIVIDED_BYTES {
                 morsels.push((index, None));
             } else {
                 morsels.extend((0..open(file)?.stripes()).map(|stripe| (index, Some(stripe))));
@@ -65,7 +65,7 @@ impl Morsels for OrcMorsels {
     fn read(&self, morsel: usize, emit: Emit<'_>) -> Result<()> {
         let (index, only) = self.morsels[morsel];
         let (file, columns) = (open(&self.scan.files[index])?, self.scan.stored_columns(index));
-        let failed = cannot_read(&self.scan.files[index].path);
+        let failed = cannot_read(&self.scan.files[index].place);
         for stripe in only.map_or(0..file.stripes(), |stripe| stripe..stripe + 1) {
             let mut stripe = file.stripe(stripe, &self.scan.fields, &columns).map_err(&failed)?;
             while let Some(stored) = stripe.next_batch(self.scan.request.batch_rows).map_err(&failed)? {

@@ -27,13 +27,14 @@ impl ParquetReader {
 }
 
 fn open_all(files: &[DataFile]) -> Option<Vec<Arc<ParquetFile>>> {
-    files.iter().map(|file| ParquetFile::open(&file.path).ok()).collect()
+    files.iter().map(|file| ParquetFile::open(&file.place, file.version).ok()).collect()
 }
 
 impl FormatReader for ParquetReader {
     fn infer(&self, files: &[DataFile]) -> Result<Vec<Field>> {
         let files = if self.merges_schemas { files } else { &files[..1] };
-        let mut fields = merged_fields(files, |file| Ok(ParquetFile::open(&file.path)?.schema()?.to_vec()))?;
+        let mut fields =
+            merged_fields(files, |file| Ok(ParquetFile::open(&file.place, file.version)?.schema()?.to_vec()))?;
         for field in fields.iter_mut().filter(|field| self.binary_as_string && field.data_type == DataType::Binary) {
             field.data_type = DataType::String;
         }
@@ -53,10 +54,10 @@ impl FormatReader for ParquetReader {
     fn scan(self: Arc<Self>, files: Vec<DataFile>, fields: Fields, request: ScanRequest) -> Result<Box<dyn Morsels>> {
         let mut morsels = Vec::new();
         for (index, file) in files.iter().enumerate() {
-            if file.size < MIN_DIVIDED_BYTES {
+            if file.version.size < MIN_DIVIDED_BYTES {
                 morsels.push((index, None));
             } else {
-                let opened = ParquetFile::open(&file.path)?;
+                let opened = ParquetFile::open(&file.place, file.version)?;
                 morsels.extend((0..opened.row_groups()).map(|group| (index, Some((opened.clone(), group)))));
             }
         }
@@ -80,10 +81,10 @@ impl Morsels for ParquetMorsels {
 
     fn read(&self, morsel: usize, emit: Emit<'_>) -> Result<()> {
         let (index, row_group) = &self.morsels[morsel];
-        let DataFile { path, partition, .. } = &self.files[*index];
+        let DataFile { place, version, partition, .. } = &self.files[*index];
         let (file, groups) = match row_group {
             Some((file, group)) => (file.clone(), *group..group + 1),
-            None => ParquetFile::open(path).map(|file| (file.clone(), 0..file.row_groups()))?,
+            None => ParquetFile::open(place, *version).map(|file| (file.clone(), 0..file.row_groups()))?,
         };
         for group in groups {
             if self.scan.read(&file, group, partition, emit)? == Flow::Stop {

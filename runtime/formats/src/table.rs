@@ -1,10 +1,10 @@
 //! A set of files as a table.
 
-use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use firesteel_diagnostic::{Error, Result};
 use firesteel_physical::{ColumnStatistics, Morsels, ScanRequest, Table};
+use firesteel_storage::Place;
 use firesteel_text::Options;
 use firesteel_types::{Field, Fields, Settings, Value};
 use firesteel_vector::{Batch, Vector};
@@ -24,7 +24,7 @@ const ASSUMED_BYTES_PER_VALUE: u64 = 6;
 pub struct FileSource {
     pub format: Format,
     /// Files, folders or patterns.
-    pub paths: Vec<PathBuf>,
+    pub paths: Vec<Place>,
     pub options: Options,
     /// `None` asks for inference.
     pub fields: Option<Fields>,
@@ -51,7 +51,7 @@ impl FileTable {
     /// Reads files only for what was not declared.
     pub fn open(source: FileSource, settings: &Settings, warnings: &Warnings) -> Result<Self> {
         let FileSource { format, paths, mut options, fields, partition_columns, may_be_missing } = source;
-        let place = paths.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>().join(", ");
+        let place = paths.iter().map(Place::to_string).collect::<Vec<_>>().join(", ");
         let listing = Listing::new(paths, may_be_missing, format == Format::HiveText, &options, warnings)?;
         let partitioning = Partitioning::new(settings)?;
         let seen = OnceLock::new();
@@ -201,7 +201,7 @@ impl Table for FileTable {
 
     fn row_count(&self) -> u64 {
         let (files, sample) = self.sample();
-        let bytes = |files: &[DataFile]| files.iter().map(|file| file.size).sum::<u64>();
+        let bytes = |files: &[DataFile]| files.iter().map(|file| file.version.size).sum::<u64>();
         match self.reader.row_count(sample).filter(|_| !sample.is_empty()) {
             Some(rows) => (rows as f64 * (bytes(files) as f64 / bytes(sample) as f64)) as u64,
             None => bytes(files).div_ceil(ASSUMED_BYTES_PER_VALUE * self.stored_columns.max(1) as u64),
@@ -218,7 +218,7 @@ impl Table for FileTable {
             self.listing.files(&|keys| if keys.len() <= levels { self.may_match(keys, &request) } else { Ok(true) })?;
         for file in &mut files {
             if file.keys.len() < levels {
-                let (path, column) = (file.path.display(), &self.fields[self.stored_columns + file.keys.len()].name);
+                let (path, column) = (&file.place, &self.fields[self.stored_columns + file.keys.len()].name);
                 let message = format!("The file {path} is not in a folder for the partition column `{column}`.");
                 return Err(Error::new("CONFLICTING_DIRECTORY_STRUCTURES", message));
             }

@@ -100,7 +100,12 @@ impl Encoder {
                 encode_integers(&seconds, true, data);
                 encode_integers(&nanos, false, secondary);
             }
-            DataType::String | DataType::Binary | DataType::Null | DataType::CalendarInterval => {
+            DataType::String
+            | DataType::Binary
+            | DataType::Null
+            | DataType::CalendarInterval
+            | DataType::Time
+            | DataType::Variant => {
                 let Some(strings) = as_binary_views(&values) else { return };
                 strings.bytes_iter().for_each(|bytes| data.extend_from_slice(bytes));
                 encode_integers(&strings.lengths().map(i64::from).collect::<Vec<_>>(), false, secondary);

@@ -1,11 +1,9 @@
 //! An ORC file's footer, and reading its stripes.
 
-use std::fs::File;
 use std::io;
-use std::os::unix::fs::FileExt;
-use std::path::Path;
 
 use firesteel_scalars::Zone;
+use firesteel_storage::Handle;
 use firesteel_types::{DataType, Field, Settings};
 use firesteel_vector::interchange::{export, import};
 use firesteel_vector::{Batch, Vector, null_array};
@@ -15,9 +13,11 @@ use crate::codec::decompress;
 use crate::damaged;
 use crate::decode::Decoder;
 use crate::proto::{
-    ColumnEncoding, Compression, Footer, PROLEPTIC_GREGORIAN, PostScript, StreamKind, StripeFooter, Type,
+    ColumnEncoding, Compression, Footer, PROLEPTIC_GREGORIAN, PostScript, Stream, StreamKind, StripeFooter, Type,
 };
 use crate::types::{is_tree, sql_type};
+
+const USUAL_FOOTER_BYTES: u64 = 256 << 10;
 
 pub struct OrcFile {
     source: Source,
@@ -25,7 +25,7 @@ pub struct OrcFile {
 }
 
 struct Source {
-    handle: File,
+    handle: Handle,
     size: u64,
     codec: Compression,
     block_size: u64,
@@ -41,9 +41,10 @@ impl Source {
 }
 
 impl OrcFile {
-    pub fn open(path: &Path) -> io::Result<Self> {
-        let handle = File::open(path)?;
-        let mut source = Source { size: handle.metadata()?.len(), handle, codec: Compression::None, block_size: 0 };
+    pub fn open(handle: Handle) -> io::Result<Self> {
+        let size = handle.version().size;
+        handle.expect([0..size.min(3), size.saturating_sub(USUAL_FOOTER_BYTES)..size].into_iter())?;
+        let mut source = Source { size, handle, codec: Compression::None, block_size: 0 };
         if source.size < 4 || source.read(0, 3)? != b"ORC" {
             return Err(io::Error::other("it is not an ORC file"));
         }
@@ -121,7 +122,10 @@ impl OrcFile {
                     wanted.sql()
                 )));
             }
-            let decoder = Decoder::new(&streams, self.root().subtypes[column] as usize, &stored)?;
+            let nodes = self.root().subtypes[column]..self.root().subtypes.get(column + 1).copied().unwrap_or(u32::MAX);
+            let own = streams.places().filter(|(stream, _)| nodes.contains(&stream.column));
+            self.source.handle.expect(own.map(|(stream, start)| start..start.saturating_add(stream.length)))?;
+            let decoder = Decoder::new(&streams, nodes.start as usize, &stored)?;
             Ok(Column { source: Some((decoder, stored)), wanted: wanted.clone() })
         };
         Ok(Stripe { columns: columns.iter().map(column).collect::<io::Result<_>>()?, rows_left: place.rows })
@@ -151,16 +155,16 @@ impl Streams<'_> {
         self.footer.columns.get(id).copied().ok_or_else(|| damaged("a stripe's footer"))
     }
 
+    /// Each stream, and where it starts.
+    fn places(&self) -> impl Iterator<Item = (&Stream, u64)> {
+        let advance = |start: &mut u64, stream: &Stream| std::mem::replace(start, start.saturating_add(stream.length));
+        self.footer.streams.iter().scan(self.start, move |start, stream| Some((stream, advance(start, stream))))
+    }
+
     /// Empty if the stripe has no such stream.
     pub(crate) fn read(&self, id: usize, kind: StreamKind) -> io::Result<Vec<u8>> {
-        let mut start = self.start;
-        for stream in &self.footer.streams {
-            if stream.column as usize == id && stream.kind == kind as i32 {
-                return self.file.source.read(start, stream.length);
-            }
-            start = start.saturating_add(stream.length);
-        }
-        Ok(Vec::new())
+        let found = self.places().find(|(stream, _)| stream.column as usize == id && stream.kind == kind as i32);
+        found.map_or(Ok(Vec::new()), |(stream, start)| self.file.source.read(start, stream.length))
     }
 }
 

@@ -94,7 +94,9 @@ fn kind_of(data_type: &DataType) -> Kind {
         DataType::Double => Kind::Double,
         DataType::Decimal(_) => Kind::Decimal,
         DataType::String => Kind::String,
-        DataType::Binary | DataType::Null | DataType::CalendarInterval => Kind::Binary,
+        DataType::Binary | DataType::Null | DataType::CalendarInterval | DataType::Time | DataType::Variant => {
+            Kind::Binary
+        }
         DataType::Date => Kind::Date,
         DataType::Timestamp => Kind::Timestamp,
         DataType::Array(_) => Kind::List,

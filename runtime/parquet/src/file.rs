@@ -1,15 +1,15 @@
 //! A Parquet file's footer, and opening its columns.
 
 use std::collections::{BTreeMap, HashMap};
-use std::fs::File;
+use std::io::BufReader;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::SystemTime;
 
 use arrow_array::new_empty_array;
 use arrow_schema::{DataType as Arrow, FieldRef, Schema, TimeUnit};
 use firesteel_diagnostic::{Error, Result};
+use firesteel_storage::{Bytes, Handle, Place, Reader, Version};
 use firesteel_types::{Field, Fields};
 use firesteel_vector::BATCH_ROWS;
 use firesteel_vector::interchange::{import, sql_type};
@@ -17,6 +17,7 @@ use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, Parq
 use parquet::arrow::{ProjectionMask, parquet_to_arrow_schema};
 use parquet::basic::{ConvertedType, Type as Physical};
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData, ParquetMetaDataReader};
+use parquet::file::reader::{ChunkReader, Length};
 use parquet::schema::types::ColumnDescPtr;
 
 use crate::column::{Column, Source};
@@ -28,9 +29,11 @@ use crate::spark::{Calendar, noted_fields};
 /// Footers are kept between queries, up to about this many bytes of them.
 const KEPT_FOOTER_BYTES: usize = 128 << 20;
 
+const USUAL_FOOTER_BYTES: u64 = 256 << 10;
+
 #[derive(Debug)]
 pub struct ParquetFile {
-    path: PathBuf,
+    place: Place,
     version: Version,
     footer: ArrowReaderMetadata,
     /// For each top-level column, its first leaf.
@@ -40,31 +43,42 @@ pub struct ParquetFile {
     calendar: Calendar,
 }
 
-/// A file whose size and time are unchanged is taken to be the same file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Version {
-    size: u64,
-    modified: SystemTime,
+/// What the `parquet` crate reads from.
+struct Chunks(Handle);
+
+impl Length for Chunks {
+    fn len(&self) -> u64 {
+        self.0.version().size
+    }
 }
 
-impl Version {
-    fn of(file: &File) -> Decoded<Self> {
-        let metadata = file.metadata()?;
-        Ok(Self { size: metadata.len(), modified: metadata.modified()? })
+impl ChunkReader for Chunks {
+    type T = BufReader<Reader>;
+
+    fn get_read(&self, start: u64) -> parquet::errors::Result<Self::T> {
+        Ok(BufReader::new(self.0.reader(start)))
+    }
+
+    fn get_bytes(&self, start: u64, length: usize) -> parquet::errors::Result<Bytes> {
+        let mut bytes = vec![0; length.min(self.len() as usize + 1)];
+        self.0.read_exact_at(&mut bytes, start)?;
+        Ok(bytes.into())
     }
 }
 
 impl ParquetFile {
-    pub fn open(path: &Path) -> Result<Arc<Self>> {
+    /// `listed` is what a listing said of the file.
+    pub fn open(place: &Place, listed: Version) -> Result<Arc<Self>> {
         static KEPT: Mutex<(BTreeMap<PathBuf, Arc<ParquetFile>>, usize)> = Mutex::new((BTreeMap::new(), 0));
+        let path = place.name();
         let kept = || KEPT.lock().unwrap_or_else(PoisonError::into_inner);
         let open = || -> Decoded<_> {
-            let handle = File::open(path)?;
-            let version = Version::of(&handle)?;
+            let handle = place.open(listed)?;
+            let version = handle.version();
             if let Some(file) = kept().0.get(path).filter(|file| file.version == version) {
                 return Ok(file.clone());
             }
-            let file = Arc::new(Self::read_footer(path, &handle, version)?);
+            let file = Arc::new(Self::read_footer(place, handle)?);
             let (files, bytes) = &mut *kept();
             if *bytes > KEPT_FOOTER_BYTES {
                 (*files, *bytes) = Default::default();
@@ -76,9 +90,11 @@ impl ParquetFile {
         open().map_err(|cause| cause.into_error("FAILED_READ_FILE.CANNOT_READ_FILE_FOOTER", path))
     }
 
-    fn read_footer(path: &Path, handle: &File, version: Version) -> Decoded<Self> {
+    fn read_footer(place: &Place, handle: Handle) -> Decoded<Self> {
+        let version = handle.version();
+        handle.expect(std::iter::once(version.size.saturating_sub(USUAL_FOOTER_BYTES)..version.size))?;
         let footer = guarded(|| {
-            let metadata = ParquetMetaDataReader::new().parse_and_finish(handle)?;
+            let metadata = ParquetMetaDataReader::new().parse_and_finish(&Chunks(handle))?;
             let schema = metadata.file_metadata().schema_descr();
             let natural = parquet_to_arrow_schema(schema, None)?;
             let mut leaves = schema.columns().iter();
@@ -97,7 +113,7 @@ impl ParquetFile {
         let names = footer.schema().fields().iter().map(|field| field.name().clone()).zip(0..);
         let positions = names.clone().map(|(name, position)| (name.to_lowercase(), position)).chain(names).collect();
         let calendar = Calendar::of(footer.metadata().file_metadata());
-        Ok(Self { path: path.to_owned(), version, footer, first_leaves, positions, calendar })
+        Ok(Self { place: place.clone(), version, footer, first_leaves, positions, calendar })
     }
 
     /// The columns, all nullable, as Spark has it for files.
@@ -110,7 +126,7 @@ impl ParquetFile {
         }
         let field = |field: &FieldRef| {
             let data_type = sql_type(field.data_type()).ok_or_else(|| {
-                let (name, path) = (field.name(), self.path.display());
+                let (name, path) = (field.name(), &self.place);
                 Error::new(
                     "PARQUET_TYPE_ILLEGAL",
                     format!("Column `{name}` of {path} has type {}, which Spark SQL lacks.", field.data_type()),
@@ -130,20 +146,16 @@ impl ParquetFile {
     }
 
     pub(crate) fn path(&self) -> &Path {
-        &self.path
+        self.place.name()
     }
 
     fn metadata(&self) -> &ParquetMetaData {
         self.footer.metadata()
     }
 
-    pub(crate) fn reopen(&self) -> Decoded<File> {
-        let handle = File::open(&self.path)?;
-        if Version::of(&handle)? == self.version {
-            Ok(handle)
-        } else {
-            Err(Corrupt::new("it changed during the query"))
-        }
+    pub(crate) fn reopen(&self) -> Decoded<Handle> {
+        let handle = self.place.open(self.version)?;
+        if handle.version() == self.version { Ok(handle) } else { Err(Corrupt::new("it changed during the query")) }
     }
 
     /// The file's column that a table's column reads, if it has one. Names match in any case, as in Spark.
@@ -158,7 +170,7 @@ impl ParquetFile {
         let meaning = fields[position].data_type();
         if import(&new_empty_array(meaning), &wanted.data_type).is_none() {
             let found = sql_type(meaning).map_or_else(|| meaning.to_string(), |found| found.sql());
-            let (name, path, wanted) = (&wanted.name, self.path.display(), wanted.data_type.sql());
+            let (name, path, wanted) = (&wanted.name, &self.place, wanted.data_type.sql());
             let message =
                 format!("Column `{name}` of the Parquet file {path} is {found}, which cannot be read as {wanted}.");
             return Err(Error::new("FAILED_READ_FILE.PARQUET_COLUMN_DATA_TYPE_MISMATCH", message));
@@ -188,16 +200,25 @@ impl<'a> FileColumn<'a> {
         self.file.metadata().row_group(row_group).column(self.index)
     }
 
-    pub(crate) fn open(self, handle: &'a File, row_group: usize) -> Decoded<Column<'a>> {
+    /// The bytes of all its leaves.
+    pub(crate) fn byte_ranges(self, row_group: usize) -> impl Iterator<Item = Range<u64>> {
+        let (schema, chunks) = (self.file.footer.parquet_schema(), self.file.metadata().row_group(row_group).columns());
+        let is_own = move |&leaf: &usize| schema.get_column_root_idx(leaf) == schema.get_column_root_idx(self.index);
+        (self.index..chunks.len()).take_while(is_own).filter_map(|leaf| byte_range(&chunks[leaf]))
+    }
+
+    pub(crate) fn open(self, handle: &'a Handle, row_group: usize) -> Decoded<Column<'a>> {
         let source = match self.pages(handle, row_group)? {
             Some(pages) => Source::Pages(pages),
             None => {
                 let schema = self.file.footer.parquet_schema();
-                let reader =
-                    ParquetRecordBatchReaderBuilder::new_with_metadata(handle.try_clone()?, self.file.footer.clone())
-                        .with_projection(ProjectionMask::roots(schema, [schema.get_column_root_idx(self.index)]))
-                        .with_row_groups(vec![row_group])
-                        .with_batch_size(BATCH_ROWS);
+                let reader = ParquetRecordBatchReaderBuilder::new_with_metadata(
+                    Chunks(handle.clone()),
+                    self.file.footer.clone(),
+                )
+                .with_projection(ProjectionMask::roots(schema, [schema.get_column_root_idx(self.index)]))
+                .with_row_groups(vec![row_group])
+                .with_batch_size(BATCH_ROWS);
                 Source::Library(guarded(|| reader.build())?)
             }
         };
@@ -205,7 +226,7 @@ impl<'a> FileColumn<'a> {
     }
 
     /// `None` if the chunk is one for the `parquet` crate's reader.
-    pub(crate) fn pages(self, handle: &'a File, row_group: usize) -> Decoded<Option<Pages<'a>>> {
+    pub(crate) fn pages(self, handle: &'a Handle, row_group: usize) -> Decoded<Option<Pages<'a>>> {
         let chunk = self.chunk(row_group);
         let bytes = byte_range(chunk).filter(|bytes| bytes.end <= self.file.version.size);
         let bytes = bytes.ok_or_else(|| Corrupt::new("the footer places it outside the file"))?;

@@ -2,13 +2,12 @@
 
 use std::borrow::Cow;
 use std::cell::RefCell;
-use std::fs::File;
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, BooleanArray, UInt32Array};
 use arrow_buffer::{Buffer, NullBuffer};
+use firesteel_storage::Handle;
 use firesteel_types::DataType;
 use firesteel_vector::{gather, null_array};
 use parquet::basic::{CompressionCodec, Encoding, Type as Physical};
@@ -49,7 +48,7 @@ impl PagePlace {
 }
 
 pub(crate) struct Pages<'a> {
-    file: &'a File,
+    file: &'a Handle,
     leaf: Leaf<'a>,
     codec: CompressionCodec,
     /// The chunk's bytes after the last page that was found.
@@ -62,7 +61,12 @@ pub(crate) struct Pages<'a> {
 
 impl<'a> Pages<'a> {
     /// `None` if the chunk has a codec or an encoding that is left to the `parquet` crate.
-    pub(crate) fn new(file: &'a File, leaf: Leaf<'a>, chunk: &ColumnChunkMetaData, bytes: Range<u64>) -> Option<Self> {
+    pub(crate) fn new(
+        file: &'a Handle,
+        leaf: Leaf<'a>,
+        chunk: &ColumnChunkMetaData,
+        bytes: Range<u64>,
+    ) -> Option<Self> {
         use {CompressionCodec::*, Encoding::*};
         let codec = chunk.compression_codec();
         // Writers list BIT_PACKED for the levels that a column does not have. Levels that it has are then also RLE.
@@ -218,7 +222,7 @@ impl<'a> Pages<'a> {
     }
 }
 
-fn read<T>(file: &File, start: u64, size: usize, consume: impl FnOnce(&[u8]) -> Decoded<T>) -> Decoded<T> {
+fn read<T>(file: &Handle, start: u64, size: usize, consume: impl FnOnce(&[u8]) -> Decoded<T>) -> Decoded<T> {
     READ_BUFFER.with_borrow_mut(|buffer| {
         if buffer.len() < size {
             *buffer = vec![0; size + size / 4];

@@ -1,20 +1,19 @@
 //! The columns that a scan reads from one row group, numbered as in the table.
 
-use std::fs::File;
-
 use firesteel_diagnostic::Result;
 use firesteel_physical::ColumnStatistics;
+use firesteel_storage::Handle;
 use firesteel_types::{Field, Value};
 use firesteel_vector::{Batch, Vector};
 
 use crate::column::Column;
-use crate::corrupt::Decoded;
+use crate::corrupt::{Corrupt, Decoded};
 use crate::file::{FileColumn, ParquetFile};
 use crate::rows::Rows;
 
 pub(crate) struct RowGroup<'a> {
     file: &'a ParquetFile,
-    handle: &'a File,
+    handle: &'a Handle,
     index: usize,
     /// In the table's order.
     inputs: Vec<Input<'a>>,
@@ -37,7 +36,7 @@ impl<'a> RowGroup<'a> {
     /// `columns` are in the table's order, each with its value if the file's folder gives it one.
     pub(crate) fn new(
         file: &'a ParquetFile,
-        handle: &'a File,
+        handle: &'a Handle,
         index: usize,
         columns: impl Iterator<Item = (usize, &'a Field, Option<&'a Value>)>,
     ) -> Result<Self> {
@@ -65,6 +64,16 @@ impl<'a> RowGroup<'a> {
             State::Unopened(column) => column.statistics(self.index),
             _ => ColumnStatistics::default(),
         }
+    }
+
+    /// Lets a remote file's chunks be fetched together.
+    pub(crate) fn announce(&self) -> Result<()> {
+        let columns = self
+            .inputs
+            .iter()
+            .filter_map(|input| if let State::Unopened(column) = input.state { Some(column) } else { None });
+        let ranges = columns.flat_map(|column| column.byte_ranges(self.index));
+        self.handle.expect(ranges).map_err(|cause| Corrupt::from(cause).in_file(self.file.path()))
     }
 
     /// Runs `action` on a column, unless the column is constant.

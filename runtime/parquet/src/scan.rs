@@ -43,6 +43,7 @@ impl ParquetScan {
     }
 
     fn read_windows(&self, group: &mut RowGroup<'_>, emit: Emit<'_>) -> Result<Flow> {
+        group.announce()?;
         let batch_rows = self.request.batch_rows;
         let mut cascade = Cascade::new(&self.filters, batch_rows);
         let mut waiting = Vec::new();

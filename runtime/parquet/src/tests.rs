@@ -9,6 +9,7 @@ use arrow_array::*;
 use arrow_buffer::BooleanBuffer;
 use firesteel_diagnostic::Result;
 use firesteel_physical::{ColumnStatistics, FilterKind, Flow, ScanFilter, ScanRequest};
+use firesteel_storage::{Kind, Place};
 use firesteel_types::{DataType, Value};
 use firesteel_vector::interchange::import;
 use firesteel_vector::{Batch, value_at};
@@ -108,8 +109,14 @@ fn rows_of<'a>(
         .map(move |row| columns.iter().zip(types.clone()).map(|(column, of)| value_at(column, row, of)).collect())
 }
 
+fn open(path: &Path) -> Result<Arc<ParquetFile>> {
+    let place = Place::from(path.to_owned());
+    let Ok(Some(Kind::File(version))) = place.kind() else { panic!("{place} is missing") };
+    ParquetFile::open(&place, version)
+}
+
 fn scan(path: &Path, filters: &[Arc<Share>], batch_rows: usize) -> Result<Vec<Vec<Value>>> {
-    let file = ParquetFile::open(path)?;
+    let file = open(path)?;
     let fields = file.schema()?;
     let filters = filters.iter().map(|filter| filter.clone() as _).collect();
     let scan =
@@ -132,7 +139,7 @@ fn filtered_scans_match_the_library_reader() {
     for round in 0..40 {
         let path = folder.path().join(format!("{round}.parquet"));
         write_random_file(&path, &mut random);
-        let fields = ParquetFile::open(&path).unwrap().schema().unwrap();
+        let fields = open(&path).unwrap().schema().unwrap();
         let share = |_| {
             let (column, percent) = (random.usize(..fields.len()), random.choice([2, 50, 97]).unwrap());
             Arc::new(Share { column: [column], data_type: fields[column].data_type.clone(), percent })
@@ -184,7 +191,7 @@ fn statistics_cover_all_row_groups() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("a.parquet");
     write_random_file(&path, &mut fastrand::Rng::with_seed(8));
-    let file = ParquetFile::open(&path).unwrap();
+    let file = open(&path).unwrap();
     let ids = column_statistics(std::slice::from_ref(&file), &file.schema().unwrap()[0]);
     assert_eq!(
         (ids.min, ids.max, ids.nulls, ids.distinct),

@@ -1,7 +1,6 @@
 //! A text file as blocks of whole lines, in UTF-8.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::io::{self, BufRead, BufReader, Read};
 use std::ops::Range;
 use std::path::Path;
 
@@ -48,7 +47,7 @@ pub(crate) struct Block<'a> {
     /// Where `text` starts in the file's decoded text.
     offset: u64,
     input: &'a Input,
-    pub path: &'a Path,
+    pub file: &'a DataFile,
 }
 
 impl Input {
@@ -63,17 +62,17 @@ impl Input {
     pub(super) fn splits(&self, files: &[DataFile]) -> Vec<Split> {
         let mut splits = Vec::new();
         for (index, file) in files.iter().enumerate() {
-            let is_divided = self.framing.is_splittable && self.encoding.is_none() && codec(&file.path).is_none();
-            let count = if is_divided { file.size.div_ceil(SPLIT_BYTES) } else { 1 };
+            let is_divided =
+                self.framing.is_splittable && self.encoding.is_none() && codec(file.place.name()).is_none();
+            let count = if is_divided { file.version.size.div_ceil(SPLIT_BYTES) } else { 1 };
             let end = |part: u64| if part + 1 == count { u64::MAX } else { (part + 1) * SPLIT_BYTES };
             splits.extend((0..count).map(|part| Split { file: index, bytes: part * SPLIT_BYTES..end(part) }));
         }
         splits
     }
 
-    fn open(&self, path: &Path, start: u64) -> io::Result<Box<dyn Read>> {
-        let mut file = File::open(path)?;
-        file.seek(SeekFrom::Start(start))?;
+    fn open(&self, file: &DataFile, start: u64) -> io::Result<Box<dyn Read>> {
+        let (path, file) = (file.place.name(), file.open()?.reader(start));
         let bytes: Box<dyn Read> = match codec(path) {
             None => Box::new(file),
             Some("gz") => Box::new(flate2::read::MultiGzDecoder::new(file)),
@@ -94,16 +93,15 @@ impl Input {
         split: &Split,
         consume: &mut dyn FnMut(&Block<'_>) -> Result<Option<usize>>,
     ) -> Result<()> {
-        let (path, [end_a, end_b]) = (&*file.path, self.framing.line_ends);
-        let failed = cannot_read(path);
+        let (failed, [end_a, end_b]) = (cannot_read(&file.place), self.framing.line_ends);
         // The byte before the split tells whether a line starts exactly with it.
         let mut offset = split.bytes.start.saturating_sub(1);
-        let mut source = self.open(path, offset).map_err(&failed)?;
+        let mut source = self.open(file, offset).map_err(&failed)?;
         let (mut buffer, mut is_first, mut is_within_line) =
             (Vec::new(), split.bytes.start == 0, split.bytes.start > 0);
         loop {
             let wanted = BLOCK_BYTES.max(buffer.len());
-            buffer.reserve(wanted.min(file.size as usize + 1));
+            buffer.reserve(wanted.min(file.version.size as usize + 1));
             let at_end = source.by_ref().take(wanted as u64).read_to_end(&mut buffer).map_err(&failed)? < wanted;
             let mut start = 0;
             if is_within_line {
@@ -114,7 +112,7 @@ impl Input {
                     return Ok(());
                 }
             } else if offset == 0 {
-                start = skip_byte_order_mark(&buffer, path)?;
+                start = skip_byte_order_mark(&buffer, file)?;
             }
             let last_own_byte = usize::try_from((split.bytes.end - 1).saturating_sub(offset)).unwrap_or(usize::MAX);
             let own_end = buffer.get(last_own_byte..).and_then(|beyond| memchr::memchr2(end_a, end_b, beyond));
@@ -130,7 +128,7 @@ impl Input {
                 is_last,
                 offset: offset + start as u64,
                 input: self,
-                path,
+                file,
             };
             let Some(consumed) = consume(&block)?.filter(|_| !is_last) else { return Ok(()) };
             is_first &= consumed == 0;
@@ -149,11 +147,11 @@ fn codec(path: &Path) -> Option<&str> {
         .filter(|extension| ["gz", "deflate", "zst", "zstd", "bz2", "lz4", "snappy", "xz", "zip"].contains(extension))
 }
 
-fn skip_byte_order_mark(text: &[u8], path: &Path) -> Result<usize> {
+fn skip_byte_order_mark(text: &[u8], file: &DataFile) -> Result<usize> {
     match Encoding::for_bom(text) {
         None => Ok(0),
         Some((_, length)) if text.starts_with(BYTE_ORDER_MARK) => Ok(length),
-        Some(_) => Err(cannot_read(path)(io::Error::other("it is UTF-16 text, not UTF-8"))
+        Some(_) => Err(cannot_read(&file.place)(io::Error::other("it is UTF-16 text, not UTF-8"))
             .with_help("Add the option encoding 'UTF-16'.")),
     }
 }
@@ -180,7 +178,7 @@ impl Block<'_> {
         let offset = self.offset + self.position_of(part) as u64;
         let [end_a, end_b] = self.input.framing.line_ends;
         let count = || -> io::Result<u64> {
-            let mut before = BufReader::with_capacity(BLOCK_BYTES, self.input.open(self.path, 0)?.take(offset));
+            let mut before = BufReader::with_capacity(BLOCK_BYTES, self.input.open(self.file, 0)?.take(offset));
             let (mut firsts, mut seconds) = (0, 0);
             loop {
                 let bytes = before.fill_buf()?;
@@ -198,6 +196,8 @@ impl Block<'_> {
 
 #[cfg(test)]
 mod tests {
+    use firesteel_storage::Version;
+
     use super::*;
 
     #[test]
@@ -205,11 +205,12 @@ mod tests {
         let (folder, text) = (tempfile::tempdir().unwrap(), "\u{feff}one\r\n\ntwo and more\n3\nlast");
         let path = folder.path().join("lines.txt");
         std::fs::write(&path, text).unwrap();
-        let file = DataFile { path, size: text.len() as u64, keys: Vec::new(), partition: Vec::new() };
+        let version = Version { size: text.len() as u64, modified: std::time::UNIX_EPOCH };
+        let file = DataFile { place: path.into(), version, keys: Vec::new(), partition: Vec::new() };
         let input = Input::new(&Options::default(), Framing { line_ends: *b"\n\n", is_splittable: true }).unwrap();
         for size in 1..30 {
             let mut lines = Vec::new();
-            for start in (0..file.size).step_by(size) {
+            for start in (0..file.version.size).step_by(size) {
                 let mut consume = |block: &Block<'_>| {
                     lines.extend(block.lines().map(|line| format!("{}:{}", block.line_of(line), line.escape_ascii())));
                     Ok(Some(block.text.len()))

@@ -118,7 +118,7 @@ impl Csv {
         let expected: Vec<_> = fields.iter().map(|field| &*field.name).collect();
         let message = format!(
             "The header of {} is {}, but the table's columns are {}.",
-            block.path.display(),
+            block.file.place,
             names.join(", "),
             expected.join(", ")
         );

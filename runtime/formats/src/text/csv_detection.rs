@@ -57,7 +57,7 @@ pub(crate) fn detect_csv_options(
         chosen.title = chosen.title.or(other.title);
     }
     if let Some((above, line)) = chosen.title.filter(|_| has_header && is_strict && options.get("skipRows").is_none()) {
-        let message = format!("{} starts with a title: its header seems to be on line {line}.", file.path.display());
+        let message = format!("{} starts with a title: its header seems to be on line {line}.", file.place);
         let help = format!("Add the option skipRows '{above}', or skipRows '0' if the first line is the header.");
         return Err(Error::new("MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION", message).with_help(help));
     }

@@ -206,11 +206,8 @@ impl<F> Drop for TextScan<F> {
         for (file, count) in self.scan.files.iter().zip(&self.bad_records) {
             match count.load(Relaxed) {
                 0 => {}
-                1 => self.reader.warnings.add(format!("1 malformed record of {} was {fate}.", file.path.display())),
-                count => self
-                    .reader
-                    .warnings
-                    .add(format!("{count} malformed records of {} were {fate}.", file.path.display())),
+                1 => self.reader.warnings.add(format!("1 malformed record of {} was {fate}.", file.place)),
+                count => self.reader.warnings.add(format!("{count} malformed records of {} were {fate}.", file.place)),
             }
         }
     }

@@ -83,7 +83,7 @@ impl Problem<'_> {
                 "If the file's objects span several lines, add the option multiLine 'true'. ",
             ),
         };
-        let message = format!("{}, line {}: {what}.", block.path.display(), block.line_of(record));
+        let message = format!("{}, line {}: {what}.", block.file.place, block.line_of(record));
         let lenient = if is_by_default {
             "The option mode 'PERMISSIVE' reads on as Spark does, with NULL for what does not fit."
         } else {

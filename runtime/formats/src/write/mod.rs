@@ -12,22 +12,24 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use firesteel_diagnostic::{Error, Result};
 use firesteel_physical::{Output, Writer};
+use firesteel_storage::Place;
 use firesteel_text::Options;
 use firesteel_types::{Field, Fields, Settings, Value};
 use firesteel_vector::Batch;
 use foldhash::HashSet;
+use tempfile::TempDir;
 
 use self::encoder::{Encoder, Layout};
 pub use self::funnel::Funnel;
 use self::partitioned::PartitionedWriter;
 use crate::journal::{SUCCESS_MARKER, Staging};
 use crate::partition::{Key, Partitioning};
-use crate::{Format, cannot_write};
+use crate::{Format, cannot_write, upload};
 
 #[derive(Clone, Debug)]
 pub struct WriteTarget {
     pub format: Format,
-    pub folder: PathBuf,
+    pub folder: Place,
     pub options: Options,
     pub fields: Fields,
     /// How many of the last `fields` become folders.
@@ -45,7 +47,7 @@ pub enum Replace {
 }
 
 pub struct FileWrite {
-    folder: PathBuf,
+    folder: Place,
     stored_columns: usize,
     partition_fields: Vec<Field>,
     partitioning: Partitioning,
@@ -55,7 +57,22 @@ pub struct FileWrite {
     files_started: AtomicUsize,
     files_open: AtomicUsize,
     folders_written: Mutex<HashSet<PathBuf>>,
-    staging: Staging,
+    staging: Stage,
+}
+
+enum Stage {
+    InTarget(Staging),
+    /// The target is in a bucket.
+    Temporary(TempDir),
+}
+
+impl Stage {
+    fn folder(&self) -> PathBuf {
+        match self {
+            Self::InTarget(staging) => staging.folder(),
+            Self::Temporary(folder) => folder.path().to_owned(),
+        }
+    }
 }
 
 impl FileWrite {
@@ -86,7 +103,11 @@ impl FileWrite {
             files_started: AtomicUsize::new(0),
             files_open: AtomicUsize::new(0),
             folders_written: Mutex::default(),
-            staging: Staging::new(&folder, &id).map_err(cannot_write(&folder))?,
+            staging: match folder.local() {
+                Some(target) => Staging::new(target, &id).map(Stage::InTarget),
+                None => tempfile::tempdir().map(Stage::Temporary),
+            }
+            .map_err(cannot_write(&folder))?,
             id,
             folder,
         })
@@ -141,7 +162,13 @@ impl FileWrite {
                         .is_some_and(|values| wanted.iter().all(|(level, value)| values[*level] == *value))
             }
         };
-        self.staging.commit((!matches!(replace, Replace::Nothing)).then_some(&is_replaced))
+        let is_replaced = (!matches!(replace, Replace::Nothing)).then_some(&is_replaced as _);
+        match &mut self.staging {
+            Stage::InTarget(staging) => staging.commit(is_replaced),
+            Stage::Temporary(staged) => {
+                upload::commit(staged.path(), &self.folder, &self.id, is_replaced).map_err(cannot_write(&self.folder))
+            }
+        }
     }
 
     fn start_file(&self, partition: &Path) -> io::Result<Encoder<'_>> {
