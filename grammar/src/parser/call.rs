@@ -101,14 +101,17 @@ impl Parser<'_> {
         depths.filter(|&(depth, _)| depth == 1).map(|(_, kind)| kind)
     }
 
-    /// Whether the call has `keyword` where others have their first comma.
+    /// Whether the call has `keyword` where others have commas.
     fn call_holds(&self, keyword: Kind) -> bool {
-        let mut open_cases = 0;
-        let mut outside_cases = self.call_tokens().filter(|&kind| {
-            open_cases += i32::from(kind == CASE) - i32::from(kind == END);
-            open_cases <= 0
-        });
-        outside_cases.find(|&kind| kind == keyword || kind == Comma) == Some(keyword)
+        let (mut holds, mut previous) = (false, LeftParen);
+        for kind in self.call_tokens() {
+            if kind == Comma {
+                return false;
+            }
+            holds |= kind == keyword && previous != DISTINCT;
+            previous = kind;
+        }
+        holds
     }
 
     fn at_unit_call(&self) -> bool {
@@ -117,7 +120,7 @@ impl Parser<'_> {
             || matches!(unit, MILLISECOND | MICROSECOND);
         (is_unit || unit.is_string())
             && self.nth(3) == Comma
-            && self.call_tokens().filter(|&kind| kind == Comma).count() == 2
+            && self.call_tokens().filter(|&kind| kind == Comma).count() >= 2
     }
 
     fn unit_call(&mut self, is_difference: bool) -> Result<ExprKind> {

@@ -99,7 +99,6 @@ impl Parser<'_> {
     }
 
     fn test(&mut self) -> Result<Predicate> {
-        let start = self.position;
         Ok(match self.advance() {
             BETWEEN => {
                 let low = self.value()?;
@@ -107,9 +106,7 @@ impl Parser<'_> {
                 Predicate::Between { low, high: self.value()? }
             }
             IN if self.at_parenthesized_query() => Predicate::InQuery(self.parenthesized(Self::query)?),
-            IN if self.eat_all(&[LeftParen, RightParen]) => {
-                return self.refuse(start, "INVALID_SQL_SYNTAX.EMPTY_IN_PREDICATE", "IN needs at least one value.");
-            }
+
             IN => Predicate::InList(self.parenthesized_list(Self::expr)?),
             RLIKE | REGEXP => Predicate::Regex(self.value()?),
             like if matches!(self.peek(), ANY | SOME | ALL) && self.nth(1) == LeftParen => {

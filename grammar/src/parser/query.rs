@@ -152,8 +152,8 @@ impl Parser<'_> {
                 self.whole_table()
             }
             VALUES => {
-                let values = self.factor()?;
-                Ok(Query::new(QueryKind::Relation(Box::new(values.into())), self.span_from(start)))
+                let values = self.relation()?;
+                Ok(Query::new(QueryKind::Relation(Box::new(values)), self.span_from(start)))
             }
             FROM => {
                 self.advance();

@@ -84,7 +84,13 @@ impl Parser<'_> {
         let start = self.position;
         let lateral = self.eat(LATERAL);
         let kind = match self.peek() {
-            LeftParen if self.at_parenthesized_query() => FactorKind::Query(Box::new(self.parenthesized(Self::query)?)),
+            LeftParen if self.at_parenthesized_query() => match (self.nth(1), self.parenthesized(Self::query)?) {
+                // Only at its end does `(VALUES ... AS v JOIN t)` turn out to be no query.
+                (VALUES, Query { kind: QueryKind::Relation(joins), .. }) if !joins.steps.is_empty() => {
+                    FactorKind::Nested(joins)
+                }
+                (_, query) => FactorKind::Query(Box::new(query)),
+            },
             LeftParen => FactorKind::Nested(Box::new(self.nested(|parser| parser.parenthesized(Self::relation))?)),
             VALUES if self.starts_query(0) && !matches!(self.nth(1), WHERE | AS | JOIN) => self.values()?,
             _ => self.table_or_function()?,

@@ -169,14 +169,7 @@ impl Print for Call {
 
 impl Print for Argument {
     fn print(&self, out: &mut Printer) {
-        // Bare, the `IN` or `FROM` of a predicate could be taken for part of `POSITION(a IN b)` or the like.
-        let is_confusing = matches!(&self.value.kind, ExprKind::Predicate { test, .. }
-            if matches!(**test, Predicate::InList(_) | Predicate::InQuery(_) | Predicate::IsDistinctFrom(_)));
-        put!(
-            out,
-            self.name.as_ref().map(|name| (name, " => ")),
-            Operand(&self.value, if is_confusing { SIGNED } else { 0 })
-        );
+        put!(out, self.name.as_ref().map(|name| (name, " => ")), self.value);
     }
 }
 

@@ -72,7 +72,8 @@ impl Session<'_> {
         if self.catalog.remove_function(&name).is_some() || written.if_exists {
             return Ok(());
         }
-        refuse("ROUTINE_NOT_FOUND", format!("No function {} was created.", quoted(&parts)), span_of(&parts))
+        let class = if written.temporary { "ROUTINE_NOT_FOUND" } else { "UNRESOLVED_ROUTINE" };
+        refuse(class, format!("No function {} was created.", quoted(&parts)), span_of(&parts))
     }
 }
 

@@ -2,9 +2,9 @@
 //! term over the arguments, which becomes a logical expression here.
 
 use firesteel_diagnostic::{Result, Span};
-use firesteel_functions::{Argument, Bound, CastMode, Term, TermKind};
+use firesteel_functions::{Argument, Bound, CastMode, Term, TermKind, bind_higher_order};
 use firesteel_grammar::ast::Ident;
-use firesteel_logical::{Column, Expr, ExprKind};
+use firesteel_logical::{Column, Expr, ExprKind, Named};
 use firesteel_types::{DataType, Field, Value};
 
 use super::{Label, Typed};
@@ -101,10 +101,19 @@ fn over_one(term: Term, operand: Expr) -> Expr {
     Operands::new(vec![operand], [&term], span).fill(term)
 }
 
-pub(super) fn applied(bound: Bound, operands: Vec<Typed>, lambdas: Vec<(usize, Vec<Column>)>, span: Span) -> Typed {
-    let (exprs, texts): (Vec<_>, Vec<_>) = operands.into_iter().map(|operand| (operand.expr, operand.text)).unzip();
-    let mut operands = Operands { lambdas, ..Operands::new(exprs, [&bound.term], span) };
-    Typed::new(operands.fill(bound.term), bound.naming.render(&texts))
+/// Whether it would be wrong, or would make the plan grow too fast, to write `expr` out more than once.
+pub(super) fn must_be_shared(expr: &Expr) -> bool {
+    const MAX_REPEATED_NODES: usize = 200;
+    let mut nodes = 0;
+    expr.walk(&mut |_| nodes += 1);
+    nodes > MAX_REPEATED_NODES || expr.is_volatile()
+}
+
+/// Puts a new column in place of `expr`, for [`Resolver::let_in`] to define.
+pub(super) fn share(expr: &mut Expr) -> Named {
+    let value = Named::new("shared", expr.take());
+    *expr = Expr::column(&value.column).at(value.expr.span);
+    value
 }
 
 fn opaque(expr: &Expr) -> Argument {
@@ -118,7 +127,32 @@ impl Resolver<'_> {
     /// A call of a built-in scalar function or operator.
     pub fn bind(&self, name: &str, operands: Vec<Typed>, span: Span) -> Result<Typed> {
         let arguments: Vec<_> = operands.iter().map(Typed::argument).collect();
-        Ok(applied(firesteel_functions::bind(name, &arguments, self.settings)?, operands, vec![], span))
+        self.applied(firesteel_functions::bind(name, &arguments, self.settings)?, operands, vec![], span)
+    }
+
+    pub(super) fn applied(
+        &self,
+        bound: Bound,
+        operands: Vec<Typed>,
+        lambdas: Vec<(usize, Vec<Column>)>,
+        span: Span,
+    ) -> Result<Typed> {
+        let (exprs, texts): (Vec<_>, Vec<_>) = operands.into_iter().map(|operand| (operand.expr, operand.text)).unzip();
+        let mut operands = Operands { lambdas, ..Operands::new(exprs, [&bound.term], span) };
+        let mut shared = vec![];
+        for (expr, &uses) in operands.exprs.iter_mut().zip(&operands.remaining_uses) {
+            if uses > 1 && operands.lambdas.is_empty() && must_be_shared(expr) {
+                shared.push(share(expr));
+            }
+        }
+        let expr = shared.into_iter().try_fold(operands.fill(bound.term), |body, value| self.let_in(value, body))?;
+        Ok(Typed::new(expr, bound.naming.render(&texts)))
+    }
+
+    /// `body`, which reads a value that is computed once for each row: `transform(array(value), name -> body)[0]`.
+    pub(super) fn let_in(&self, value: Named, body: Expr) -> Result<Expr> {
+        let results = self.transform(self.apply("array", [value.expr])?, value.column, body)?;
+        self.apply("get", [results, Expr::literal(Value::Int(0), DataType::Int)])
     }
 
     /// As [`Self::bind`], for a call that no user wrote.
@@ -142,7 +176,7 @@ impl Resolver<'_> {
         let arguments: Vec<_> = operands.iter().map(Typed::argument).collect();
         let key = arguments[1].constant.as_ref().and_then(Value::as_str).map(Into::into);
         let bound = firesteel_functions::subscript(&arguments, self.settings)?;
-        Ok(applied(bound, operands, vec![], span).labelled(key.map_or(Label::None, Label::Field)))
+        Ok(self.applied(bound, operands, vec![], span)?.labelled(key.map_or(Label::None, Label::Field)))
     }
 
     pub(super) fn field(&self, base: Typed, field: &Ident) -> Result<Typed> {
@@ -174,15 +208,16 @@ impl Resolver<'_> {
 
     /// `transform(array, element -> change(element))`.
     pub fn map_elements(&self, array: Expr, change: impl Fn(Expr) -> Result<Expr>) -> Result<Expr> {
+        let DataType::Array(array_type) = &array.data_type else { return Ok(array) };
+        let element = Column::new("element", array_type.element.clone(), array_type.contains_null);
+        let body = change(Expr::column(&element).at(array.span))?;
+        self.transform(array, element, body)
+    }
+
+    fn transform(&self, array: Expr, element: Column, body: Expr) -> Result<Expr> {
         let (arguments, span) = ([opaque(&array), Argument::lambda(1)], array.span);
-        let (mut parameters, mut body) = (vec![], Expr::null(DataType::Null));
-        let bound =
-            firesteel_functions::bind_higher_order("transform", &arguments, self.settings, &mut |_, fields| {
-                parameters = vec![Column::from(&fields[0])];
-                body = change(Expr::column(&parameters[0]).at(span))?;
-                Ok(opaque(&body))
-            })?;
-        Ok(applied(bound, vec![array.into(), body.into()], vec![(1, parameters)], span).expr)
+        let bound = bind_higher_order("transform", &arguments, self.settings, &mut |_, _| Ok(opaque(&body)))?;
+        Ok(self.applied(bound, vec![array.into(), body.into()], vec![(1, vec![element])], span)?.expr)
     }
 
     pub fn named_struct(&self, fields: impl IntoIterator<Item = (impl AsRef<str>, Expr)>) -> Result<Expr> {

@@ -8,7 +8,6 @@ use firesteel_grammar::ast::{self, ExprKind, Ident, span_of};
 use firesteel_logical::{Column, Expr};
 use firesteel_types::{DataType, Field, Value};
 
-use super::bind::applied;
 use super::java::Gives;
 use super::{Callee, Typed, WINDOW_FUNCTIONS, is_generator};
 use crate::names::quoted;
@@ -52,7 +51,9 @@ impl Resolver<'_> {
                 refuse_aggregate_syntax(&function.name.name, call)?;
                 let FunctionKind::Scalar { function: body, returns } = &function.kind else {
                     let message = format!("`{}` gives a table, so it belongs in FROM.", function.name);
-                    return refuse("NOT_A_SCALAR_FUNCTION", message, span);
+                    let class =
+                        if function.name.is_temporary() { "UNRESOLVED_ROUTINE" } else { "NOT_A_SCALAR_FUNCTION" };
+                    return refuse(class, message, span);
                 };
                 self.sql_function_call(&function.name, body, returns, &call.arguments)
             }
@@ -79,15 +80,6 @@ impl Resolver<'_> {
             }
             "window" if self.frame().inputs.bindings.iter().any(|input| input.implicit) => {
                 self.column(&[Ident::new(name, span)])
-            }
-            "window_time" if let [window] = call.arguments.as_slice() => {
-                let window = self.expr(&window.value)?;
-                let (text, end) =
-                    (format!("window_time({})", window.text), self.field(window, &Ident::new("end", span))?);
-                Ok(Typed::new(
-                    self.apply("-", [end.expr, Expr::literal(Value::Int(1), DataType::DAY_TO_SECOND)])?,
-                    text,
-                ))
             }
             "current_catalog" => Ok(Typed::new(self.string(SESSION_CATALOG).expr, "current_catalog()")),
             "current_database" | "current_schema" => {
@@ -128,7 +120,7 @@ impl Resolver<'_> {
         if let ("variant_get" | "try_variant_get", [_, _, target]) = (name, described.as_mut_slice()) {
             *target = Argument::literal(Value::Null, self.schema_argument(target, operands[2].expr.span)?);
         }
-        Ok(applied(firesteel_functions::bind(name, &described, self.settings)?, operands, vec![], span))
+        self.applied(firesteel_functions::bind(name, &described, self.settings)?, operands, vec![], span)
     }
 
     /// The function library knows no SQL text, so a schema reaches it as the type of a null.
@@ -165,7 +157,7 @@ impl Resolver<'_> {
             lambdas.push((position, parameters));
             Ok(described)
         })?;
-        Ok(applied(bound, operands, lambdas, span))
+        self.applied(bound, operands, lambdas, span)
     }
 
     fn lambda(&mut self, written: &ast::Expr, fields: &[Field]) -> Result<(Vec<Column>, Typed)> {

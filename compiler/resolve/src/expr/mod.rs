@@ -28,10 +28,14 @@ pub(crate) use java::Callee;
 pub(crate) use same::same_expr;
 pub(crate) use window::WINDOW_FUNCTIONS;
 
+use self::bind::{must_be_shared, share};
 use crate::frame::Clause;
 use crate::resolver::{At, Resolver, refuse};
 use crate::scope::{Binding, Scope};
 use crate::types::data_type;
+
+/// Where a generated column name is cut off. Some forms repeat an operand, so names could grow exponentially.
+const MAX_TEXT_BYTES: usize = 1 << 16;
 
 /// A resolved expression, with what is needed to name it.
 #[derive(Clone, Debug)]
@@ -96,6 +100,7 @@ impl Resolver<'_> {
     pub fn expr(&mut self, written: &ast::Expr) -> Result<Typed> {
         let mut typed = recurse(|| self.expr_kind(written)).at(written.span)?;
         typed.expr.span = written.span;
+        typed.text.truncate(typed.text.floor_char_boundary(MAX_TEXT_BYTES));
         Ok(typed)
     }
 
@@ -211,18 +216,22 @@ impl Resolver<'_> {
     }
 
     fn case(&mut self, case: &ast::Case, span: Span) -> Result<Typed> {
+        let mut operand = case.operand.as_ref().map(|operand| self.expr(operand)).transpose()?;
+        let is_shared = |operand: &&mut Typed| case.branches.len() > 1 && must_be_shared(&operand.expr);
+        let shared = operand.as_mut().filter(is_shared).map(|operand| share(&mut operand.expr));
         let mut operands = vec![];
         for (when, then) in &case.branches {
             let mut condition = self.expr(when)?;
-            if let Some(operand) = &case.operand {
-                let mut sides = vec![self.expr(operand)?, condition];
+            if let Some(operand) = &operand {
+                let mut sides = vec![Typed { expr: operand.expr.fresh_copy(), ..operand.clone() }, condition];
                 self.pad_chars(&mut sides)?;
                 condition = self.bind("=", sides, when.span).at(when.span)?;
             }
             operands.extend([condition, self.expr(then)?]);
         }
         operands.extend(self.exprs(&case.otherwise)?);
-        self.bind("when", operands, span)
+        let Typed { expr, text, .. } = self.bind("when", operands, span)?;
+        Ok(Typed::new(shared.into_iter().try_fold(expr, |body, value| self.let_in(value, body))?, text))
     }
 
     fn structure(&mut self, written: &[ast::NamedExpr], is_row: bool, span: Span) -> Result<Typed> {

@@ -15,6 +15,7 @@ use super::select_list::SelectList;
 use crate::expr::same_expr;
 use crate::frame::{Clause, Frame, LiftedGrouping};
 use crate::resolver::{At, Resolver, refuse};
+use crate::scope::Binding;
 
 /// As in Spark, where `grouping_id` has a bit for each.
 const MAX_KEYS_OF_SETS: usize = 64;
@@ -156,7 +157,11 @@ impl Resolver<'_> {
             return self.group_by_all(list, all.span);
         }
         let is_plain = written.suffix.is_none() && written.items.iter().all(|item| matches!(item, GroupItem::Set(_)));
-        let mut keys = Keys { grouping: Grouping { keys: vec![], sets: (!is_plain).then(Vec::new) }, list };
+        let mut keys = Keys {
+            grouping: Grouping { keys: vec![], sets: (!is_plain).then(Vec::new) },
+            list,
+            outputs: list.scope().bindings,
+        };
         let factors = written.items.iter().map(|item| keys.sets_of(self, item)).collect::<Result<Vec<_>>>()?;
         let listed = || factors.iter().map(|sets| sets.concat()).collect();
         let sets = match &written.suffix {
@@ -183,8 +188,7 @@ impl Resolver<'_> {
     fn group_by_all(&mut self, list: &SelectList, span: Span) -> Result<Grouping> {
         let frame = self.frame();
         let (mut grouping, inputs) = (Grouping::default(), frame.inputs.ids());
-        let aggregates =
-            |expr: &Expr| list.inlined(expr.clone()).columns().into_iter().any(|id| frame.lifted.is_aggregate(id));
+        let aggregates = |expr: &Expr| list.columns_behind(expr).into_iter().any(|id| frame.lifted.is_aggregate(id));
         for (item, output) in list.items.iter().zip(list.scope().bindings).filter(|(item, _)| !aggregates(&item.expr)) {
             grouping.add_key(self.key_of_item(item.expr.clone(), list, "GROUP_BY_AGGREGATE")?, output.name(), frame);
         }
@@ -217,6 +221,7 @@ impl Resolver<'_> {
 struct Keys<'a> {
     grouping: Grouping,
     list: &'a SelectList,
+    outputs: Vec<Binding>,
 }
 
 impl Keys<'_> {
@@ -238,7 +243,7 @@ impl Keys<'_> {
     }
 
     fn key(&mut self, resolver: &mut Resolver<'_>, written: &ast::Expr) -> Result<usize> {
-        let (list, outputs) = (self.list, self.list.scope().bindings);
+        let (list, outputs) = (self.list, &self.outputs);
         let (expr, name) = match ordinal(written).filter(|_| resolver.settings.flag("spark.sql.groupByOrdinal", true)) {
             Some(position) => {
                 let Some(at) = usize::try_from(position - 1).ok().filter(|&at| at < outputs.len()) else {

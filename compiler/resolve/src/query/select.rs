@@ -246,7 +246,7 @@ fn assemble(mut plan: Plan, clauses: Clauses, lifted: Lifted) -> Result<Rows> {
     if let Some(condition) = having {
         let reads_later_stage =
             |id| lifted.windows.iter().any(|window| window.column.id == id) || list.is_generated(id);
-        if list.inlined(condition.clone()).columns().into_iter().any(reads_later_stage) {
+        if list.columns_behind(&condition).into_iter().any(reads_later_stage) {
             return refuse(
                 "INVALID_WHERE_CONDITION",
                 "HAVING cannot read a window function or a generator.",

@@ -83,10 +83,16 @@ impl SelectList {
         self.items.iter().any(|item| item.is_generated && item.expr.columns().contains(&id))
     }
 
-    /// `expr`, with the items that it reads written out.
-    pub fn inlined(&self, mut expr: Expr) -> Expr {
-        expr.substitute(&|id| self.pending.get(&id).map(|&at| self.inlined(self.items[at].expr.fresh_copy())));
-        expr
+    /// The columns that `expr` reads, directly or through items.
+    pub fn columns_behind(&self, expr: &Expr) -> ColumnSet {
+        let mut read = expr.columns();
+        // An item reads only those before it.
+        for item in self.items.iter().rev() {
+            if item.is_computed && read.contains(&item.binding.column.id) {
+                item.expr.add_columns(&mut read);
+            }
+        }
+        read
     }
 
     pub fn has_generators(&self) -> bool {

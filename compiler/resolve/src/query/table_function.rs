@@ -43,6 +43,7 @@ impl Resolver<'_> {
                 Some(Callee::Sql(stored)) if let FunctionKind::Table { function, returns } = &stored.kind => {
                     self.sql_table_function(&stored.name, function, returns, arguments)?
                 }
+                Some(Callee::Sql(stored)) if stored.name.is_temporary() => return Err(missing_table_function(&name)),
                 Some(_) => {
                     return refuse(
                         "NOT_A_TABLE_FUNCTION",

@@ -1,0 +1,3 @@
+mod random_sql;
+mod round_trip;
+mod scripts;
