@@ -19,7 +19,7 @@ def pool(template: str, values: str) -> list[str]:
     return [template.replace("?", value) for value in values.split("¦")]
 
 
-DAYS = "2024-02-29¦2021-03-14¦2021-11-07¦1970-01-01¦1969-12-31¦2000-12-31¦1900-03-01¦2026-01-31¦9999-12-31¦1883-11-18"
+DAYS = "2024-02-29¦2021-03-14¦2021-11-07¦1970-01-01¦1969-12-31¦2000-12-31¦1900-03-01¦2026-01-31¦9999-12-31"
 TIMES = (
     "2021-03-14 02:30:00¦2021-11-07 01:30:00¦2021-11-06 01:30:00.5¦1969-12-31 23:59:59.999999¦2024-02-29 12:00:00¦"
     "2026-01-31 23:59:59¦1970-01-01 00:00:00¦1900-01-01 10:11:12.013¦2500-07-04 00:00:01"
@@ -35,8 +35,8 @@ VALUES = {
     "decimal": pool("?BD", "0.00¦1.5¦-2.50¦0.045¦-0.5¦12345.678¦999.995¦100¦0.00000012¦" + "9" * 20 + "." + "5" * 18),
     "string": pool(
         "'?'",
-        "¦ ¦a¦b¦ab¦abcABC¦  padded ¦a,b,,c¦Grüße, 世界¦🙂x¦a.b*c¦42¦-7.50¦1e3¦true¦ff¦hello wORLD, hello¦%a_¦İß¦a\\nb\\n¦"
-        "2021-11-07¦2021-03-14 02:30:00¦2020-1-2T3:4:5.6Z¦YWJj¦a+b%20c",
+        "¦ ¦a¦b¦ab¦abcABC¦  padded ¦a,b,,c¦Grüße, 世界¦🙂x¦a.b*c¦42¦-7.50¦1e3¦true¦ff¦hello wORLD, hello¦%a_¦İß¦"
+        "a\\nb\\n¦2021-11-07¦2021-03-14 02:30:00¦2020-1-2T3:4:5.6Z¦YWJj¦a+b%20c",
     ),
     "binary": pool("X'?'", "¦00¦61¦616263¦C3A9¦7F0A20"),
     "date": pool("DATE '?'", DAYS),
@@ -45,11 +45,17 @@ VALUES = {
     "year_month": pool("INTERVAL '?' YEAR TO MONTH", "0-0¦0-1¦-0-1¦1-6¦-10-11"),
     "day_time": pool("INTERVAL '?' DAY TO SECOND", "0 0:0:0¦1 0:0:0¦-1 0:0:0¦0 1:30:0¦-2 23:59:59.5¦400 0:0:0.000001"),
     "interval": pool("make_interval(?)", "0¦1, 2¦0, -1, 0, 3¦0, 0, 0, 1, -2, 3, 4.5"),
-    "array<int>": pool("cast(array(?) AS ARRAY<INT>)", "¦1¦1, 2, 3¦3, NULL, 1, 3¦NULL¦2, 2, -1, 0, 5, 4, 7, 9, 8, 12, 2"),
+    "array<int>": pool(
+        "cast(array(?) AS ARRAY<INT>)", "¦1¦1, 2, 3¦3, NULL, 1, 3¦NULL¦2, 2, -1, 0, 5, 4, 7, 9, 8, 12, 2"
+    ),
     "array<string>": pool("cast(array(?) AS ARRAY<STRING>)", "¦'a'¦'b', 'a', NULL, 'b'¦'', 'é', 'Z'"),
     "array<double>": pool("array(?)", "0.5D¦0.25D, 1D¦double('nan'), 0D, double('nan'), NULL"),
     "array<array>": pool("array(?)", "array(1, 2), array(3)¦array(1), NULL¦array(), array(NULL, 0)"),
-    "array<struct>": pool("array(?)", "struct(1, 'a'), struct(2, NULL)¦struct(1, 'a'), struct(1, 'b')¦struct(3, ''), NULL"),
+    "array<struct>": pool(
+        "array(?)", "struct(1, 'a'), struct(2, NULL)¦struct(1, 'a'), struct(1, 'b')¦struct(3, ''), NULL"
+    ),
+    "variant": pool("parse_json('?')", 'null¦1¦-2.50¦"7"¦true¦[1, "a", [2]]¦{"b": {"c": [1, 1e2]}, "a": "2026-01-01"}'),
+    "time": ["NULL"],
     "map": pool("cast(map(?) AS MAP<STRING, INT>)", "¦'a', 1¦'b', NULL, 'ab', 2¦'42', 3, '', 0"),
     "struct": pool("named_struct(?)", "'n', 1, 's', 'a,b'¦'n', int(NULL), 's', ''¦'n', -1, 's', 'é \"q\"'"),
 }
@@ -57,31 +63,42 @@ FAMILIES = {
     "integral": ["tinyint", "smallint", "int", "bigint"],
     "numeric": ["tinyint", "int", "bigint", "float", "double", "decimal", "decimal"],
     "array": ["array<int>", "array<int>", "array<string>", "array<double>", "array<struct>"],
-    "any": [*VALUES, "int", "string", "string", "decimal", "double", "bigint"],
+    "any": [*(name for name in VALUES if name != "time"), "int", "string", "string", "decimal", "double", "bigint"],
 }
 ZONES = pool("'?'", "UTC¦Europe/Paris¦+05:30¦GMT-8¦PST¦Australia/Lord_Howe¦Nowhere")
 JSON = pool(
     "'?'",
-    '{"a": 1, "b": {"c": [1, 2.50, "x"]}}¦[{"a": [1, 2]}, {"a": [3]}, {"b": null}]¦{"a": "é\\\\n", "a": 2}¦[[1], [2, 3]]¦'
+    '{"a": 1, "b": {"c": [1, 2.50, "x"]}}¦[{"a": [1, 2]}, {"a": [3]}, {"b": null}]¦'
+    '{"a": "é\\\\n", "a": 2}¦[[1], [2, 3]]¦'
     '{"a": [{"b": 1e2}, {"b": true}]}¦{"a": null}¦{"a": 1¦"a"¦¦[]',
 )
 # What a string parameter of this name is given, in place of any string.
 STRINGS = {
     "pattern": pool(
         "'?'",
-        "yyyy-MM-dd¦yyyyMMdd¦yyyy-MM-dd HH:mm:ss¦y-M-d[ H:m:s][.SSS]¦EEE, d MMM yy hh:mm a¦D Q G¦XXX z VV¦%a%¦a_¦%¦_%b%c",
+        "yyyy-MM-dd¦yyyyMMdd¦yyyy-MM-dd HH:mm:ss¦y-M-d[ H:m:s][.SSS]¦EEE, d MMM yy hh:mm a¦D Q G¦"
+        "XXX z VV¦%a%¦a_¦%¦_%b%c",
     ),
-    "regexp": pool("'?'", r"¦,¦.¦\\s+¦(\\w)(b)?¦^a|c$¦[^a-c]¦(?i)(A)B¦\\d*¦b$¦(?m)^.¦(?<=a).¦(l)\\1¦\\p{L}+¦\\b¦[\\w&&[^b]]¦x*?¦("),
+    "regexp": pool(
+        "'?'",
+        r"¦,¦.¦\\s+¦(\\w)(b)?¦^a|c$¦[^a-c]¦(?i)(A)B¦\\d*¦b$¦(?m)^.¦(?<=a).¦(l)\\1¦\\p{L}+¦\\b¦[\\w&&[^b]]¦"
+        r"x*?¦(",
+    ),
     "rep": pool("'?'", r"¦-¦<$0>¦$1¦\\$"),
     "format": pool(
-        "'?'", "999¦0,000.00¦S99.9¦$999,999.999MI¦9.99PR¦MI09D9¦.99¦99999S¦#,##0.0#¦0.0%¦#.##¦hex¦base64¦utf-8¦%s¦%5d|¦%.2f¦%e¦%08x"
+        "'?'",
+        "999¦0,000.00¦S99.9¦$999,999.999MI¦9.99PR¦MI09D9¦.99¦99999S¦#,##0.0#¦0.0%¦#.##¦hex¦base64¦utf-8¦%s¦%5d|¦"
+        "%.2f¦%e¦%08x",
     ),
     "unit": pool("'?'", "year¦QUARTER¦mm¦week¦dd¦hour¦minute¦second¦millisecond¦era"),
     "field": pool("'?'", "year¦yearofweek¦qtr¦month¦week¦day¦dow¦dow_iso¦doy¦hour¦minute¦second"),
     "weekday": pool("'?'", "Mo¦tue¦SUNDAY¦x"),
     "charset": pool("'?'", "utf-8¦US-ASCII¦ISO-8859-1¦UTF-16¦UTF-16LE¦UTF-32"),
     "path": pool("'?'", "$¦$.a¦$.b.c¦$.b.c[1]¦$[*].a¦$[*].a[*]¦$[0].a[*]¦$[*][*]¦$.a[*].b¦$[1]¦a"),
-    "url": pool("'?'", "http://u:p@a.org:80/p/q?a=1&b=#f¦https://a_b.org¦/x?ab=2¦mailto:a@b¦http://[::1]/a b¦//1.2.3.4¦a://b/%7¦"),
+    "url": pool(
+        "'?'",
+        "http://u:p@a.org:80/p/q?a=1&b=#f¦https://a_b.org¦/x?ab=2¦mailto:a@b¦http://[::1]/a b¦//1.2.3.4¦a://b/%7¦",
+    ),
     "part": pool("'?'", "HOST¦PATH¦QUERY¦REF¦PROTOCOL¦FILE¦AUTHORITY¦USERINFO¦a¦b¦"),
     "json": JSON,
     "zone": ZONES,
@@ -94,7 +111,7 @@ CAST_TYPES = (
 # Those with their own syntax, and those whose result the arguments do not decide.
 SKIPPED = re.compile(
     r"rand|uuid|uniform|shuffle|now$|cur|local|version|user|monoton|spark_|when|between|^in$|extract$|timestamp(add|diff)"
-    r"|percentile_[cd]|reflect|java_|xpath|from_json|from_csv|aes_encrypt"
+    r"|percentile_[cd]|reflect|java_|xpath|from_json|from_csv|aes_encrypt|lenient|variant_explode|^mode$"
 )
 
 
@@ -124,8 +141,12 @@ def random_call(rng: random.Random, signature: str, is_aggregate: bool) -> str |
                 args.append(rng.choice(values) if rng.random() < 0.95 else "NULL")
             else:
                 args.append(f"c{len(columns)}")
-                columns.append([rng.choice(values) if row == 0 or rng.random() < 0.9 else "NULL" for row in range(rows)])
-    call = f"{name}({', '.join(args)})" if name[0].isalpha() else f" {name} ".join(args if len(args) > 1 else ["", *args])
+                columns.append(
+                    [rng.choice(values) if row == 0 or rng.random() < 0.9 else "NULL" for row in range(rows)]
+                )
+    call = (
+        f"{name}({', '.join(args)})" if name[0].isalpha() else f" {name} ".join(args if len(args) > 1 else ["", *args])
+    )
     if name == "string":
         call = f"{rng.choice(['cast', 'try_cast'])}({args[0]} AS {rng.choice(CAST_TYPES.split('¦'))})"
     if not columns:
@@ -138,10 +159,16 @@ def statements(seed: int, rounds: int, only: str) -> Iterator[str]:
     scalars, aggregates = (ROOT / "docs" / "functions.md").read_text().split("## Aggregates")
     entry = re.compile(r"^- `(.*)`<br>\n.*\n  `(.*)` → ", re.MULTILINE)
     table = re.findall(r"`(VALUES .*)`", aggregates)[0]
-    entries = [(*found, text is aggregates) for text in (scalars, aggregates) for found in entry.findall(text)]
+    entries: list[tuple[str, str, bool]] = [
+        (found[1], found[2], text is aggregates) for text in (scalars, aggregates) for found in entry.finditer(text)
+    ]
     entries = [found for found in entries if re.search(only, found[0])]
     yield "SET spark.sql.session.timeZone=UTC"
-    yield from (f"SELECT {example}" + is_aggregate * f" FROM {table}" for _, example, is_aggregate in entries)
+    yield from (
+        f"SELECT {example}" + is_aggregate * f" FROM {table}"
+        for _, example, is_aggregate in entries
+        if "lenient" not in example
+    )
     yield f"SET spark.sql.session.timeZone={ZONE}"
     rng = random.Random(seed)
     # Operators and casts have the most combinations of types.

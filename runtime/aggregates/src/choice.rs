@@ -1,5 +1,6 @@
 //! Aggregates that choose one row of each group, and keep its value, whatever the type.
 
+use std::cmp::Ordering;
 use std::ops::Range;
 
 use arrow_array::{Array, ArrayRef, BooleanArray, UInt32Array};
@@ -137,7 +138,10 @@ impl Choice {
             let keys = Keys::new(&args[self.types.len() - 1].flatten());
             for (row, group) in rows {
                 let (key, best) = (keys.get(row), &mut self.keys[group]);
-                let wins = if let Rule::Least = self.rule { key <= &best[..] } else { key >= &best[..] };
+                let wins = match order(key, best) {
+                    Ordering::Equal => self.types.len() > 1,
+                    order => order.is_lt() == matches!(self.rule, Rule::Least),
+                };
                 if wins || places[group] == NOWHERE {
                     self.kept_bytes += key.len().saturating_sub(best.capacity());
                     key.clone_into(best);
@@ -179,6 +183,15 @@ impl Choice {
         self.places.resize(count, NOWHERE);
         let picks: Vec<_> = self.places.iter().map(|&(chunk, row)| (chunk as usize, row as usize)).collect();
         self.chunks.iter().map(|chunks| interleave(chunks, &picks)).collect()
+    }
+}
+
+/// Most keys differ within their first word, which spares a call.
+#[inline]
+fn order(a: &[u8], b: &[u8]) -> Ordering {
+    match (a.first_chunk(), b.first_chunk()) {
+        (Some(&a), Some(&b)) if a != b => u64::from_be_bytes(a).cmp(&u64::from_be_bytes(b)),
+        _ => a.cmp(b),
     }
 }
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 use arrow_array::{Array, ArrayRef, BooleanArray, Int64Array};
 use firesteel_binding::Call;
 use firesteel_binding::lists::Picks;
-use firesteel_binding::rows::{Read, integer_vector, longs};
+use firesteel_binding::rows::{Read, decimal_vector, integer_vector, longs};
 use firesteel_diagnostic::Result;
 use firesteel_expr::{Accumulator, Groups};
 use firesteel_types::DataType;
@@ -47,6 +47,13 @@ fn extreme(call: &mut Call<'_>, greatest: bool) -> Result<Aggregation> {
     let aggregation = match (fits_a_word, greatest) {
         (true, true) => reduction(data_type, i64::MIN, i64::max),
         (true, false) => reduction(data_type, i64::MAX, i64::min),
+        (false, _) if matches!(data_type, DataType::Decimal(_)) => {
+            Aggregation::new(vec![data_type.clone()], move || WideExtreme {
+                data_type: data_type.clone(),
+                greatest,
+                best: Vec::new(),
+            })
+        }
         (false, _) => choice::extreme(data_type, greatest),
     };
     Ok(aggregation.with_frames(move |args, frames| Some(Ok(over_frames(&args[0], frames, greatest)))))
@@ -172,5 +179,58 @@ impl<F: Fn(i64, i64) -> i64 + Copy + Send> Accumulator for Reduction<F> {
 
     fn memory(&self) -> usize {
         self.words.capacity() * size_of::<i64>() + self.seen.capacity()
+    }
+}
+
+/// For decimals of more than 18 digits. The least is found as the greatest of the negated values.
+struct WideExtreme {
+    data_type: DataType,
+    greatest: bool,
+    /// `i128::MIN`, which no decimal is, for a group with no value.
+    best: Vec<i128>,
+}
+
+impl WideExtreme {
+    fn oriented(&self, digits: i128) -> i128 {
+        if self.greatest { digits } else { digits.wrapping_neg() }
+    }
+
+    fn offer(&mut self, ids: &[u32], values: impl Iterator<Item = i128>) {
+        for (&id, digits) in ids.iter().zip(values) {
+            let digits = self.oriented(digits);
+            if digits > self.best[id as usize] {
+                self.best[id as usize] = digits;
+            }
+        }
+    }
+}
+
+impl Accumulator for WideExtreme {
+    fn update(&mut self, groups: Groups<'_>, args: &[Vector]) -> Result<()> {
+        self.best.resize(groups.count, i128::MIN);
+        let Present { ids, args } = Present::new(groups, args);
+        match &args[0] {
+            Vector::Narrow(narrow) => self.offer(&ids, narrow.values().iter().map(|&digits| digits.into())),
+            wide => self.offer(&ids, i128::column(wide).iter().copied()),
+        }
+        Ok(())
+    }
+
+    fn merge(&mut self, groups: Groups<'_>, state: &[Vector]) -> Result<()> {
+        self.update(groups, state)
+    }
+
+    fn into_state(self: Box<Self>, count: usize) -> Result<Vec<Vector>> {
+        Ok(vec![self.finish(count)?])
+    }
+
+    fn finish(mut self: Box<Self>, count: usize) -> Result<Vector> {
+        self.best.resize(count, i128::MIN);
+        let digits = self.best.iter().map(|&best| if best == i128::MIN { 0 } else { self.oriented(best) });
+        Ok(decimal_vector(digits.collect(), validity(self.best.iter().map(|&best| best != i128::MIN)), &self.data_type))
+    }
+
+    fn memory(&self) -> usize {
+        self.best.capacity() * size_of::<i128>()
     }
 }

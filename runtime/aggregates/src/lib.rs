@@ -11,6 +11,7 @@ mod jvm_order;
 mod quantile;
 mod statistics;
 mod sum;
+mod summary;
 mod totals;
 
 use std::sync::{Arc, LazyLock};
@@ -36,6 +37,7 @@ pub const FAMILY: Family<Aggregation> = Family {
         collect::FUNCTIONS,
         quantile::FUNCTIONS,
         statistics::FUNCTIONS,
+        summary::FUNCTIONS,
     ],
 };
 

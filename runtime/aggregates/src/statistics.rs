@@ -67,10 +67,10 @@ pub(crate) const FUNCTIONS: &[Function] = &[
     })
     .doc("The share of the variance of `y` that the least-squares line explains.")
     .example("round(regr_r2(y, x), 4)", "0.75"),
-    Function::new("regr_sxx(y: double, x: double) -> double", |_| paired(|[n, .., xx]| (n > 0.0).then_some(xx)))
+    Function::new("regr_sxx(y: double, x: double) -> double", |call| squared_deviations(call, 1))
         .doc("The sum of the squared deviations of `x`.")
         .example("regr_sxx(y, x)", "24.0"),
-    Function::new("regr_syy(y: double, x: double) -> double", |_| paired(|[n, .., yy, _]| (n > 0.0).then_some(yy)))
+    Function::new("regr_syy(y: double, x: double) -> double", |call| squared_deviations(call, 0))
         .doc("The sum of the squared deviations of `y`.")
         .example("regr_syy(y, x)", "8.0"),
     Function::new("regr_sxy(y: double, x: double) -> double", |_| paired(|[n, _, _, xy, ..]| (n > 0.0).then_some(xy)))
@@ -98,12 +98,22 @@ fn regression(call: &mut Call<'_>, finish: fn([f64; 6]) -> Option<f64>) -> Resul
     paired(finish)
 }
 
+fn squared_deviations(call: &mut Call<'_>, position: usize) -> Result<Aggregation> {
+    keep_where_paired(call, position);
+    spread(|[n, _, m2]| (n > 0.0).then_some(m2))
+}
+
 fn paired_mean(call: &mut Call<'_>, position: usize) -> Result<Aggregation> {
+    keep_where_paired(call, position);
+    crate::sum::bind(call, true)
+}
+
+/// Leaves the one argument at `position`, which is null wherever the other is.
+fn keep_where_paired(call: &mut Call<'_>, position: usize) {
     let data_type: DataType = call.type_of(position);
     let where_both =
         Term::case(vec![(call.term(1 - position).null_test(), Term::null(data_type))], call.term(position));
     call.args = vec![call.args[position].replaced(where_both)];
-    crate::sum::bind(call, true)
 }
 
 /// The count, the mean, and the sum of squared deviations.

@@ -74,7 +74,7 @@ fn value_hasher<A: Algorithm>(array: &ArrayRef, data_type: &DataType) -> RowHash
             let spare_bytes = ((digits ^ digits >> 127).leading_zeros() as usize - 1) / 8;
             A::hash(&digits.to_be_bytes()[spare_bytes..], seed)
         }),
-        DataType::String | DataType::Binary => each::<&[u8]>(array, A::hash),
+        DataType::String | DataType::Binary | DataType::Variant => each::<&[u8]>(array, A::hash),
         DataType::CalendarInterval => {
             each::<CalendarInterval>(array, move |value, seed| int(value.months, long(value.micros, seed)))
         }

@@ -16,6 +16,7 @@ pub mod rows;
 mod signature;
 mod term;
 pub mod text;
+pub mod variant;
 
 pub use call::{Call, Operand, ResolveLambda};
 pub use declaration::{Declaration, Family, Registry};

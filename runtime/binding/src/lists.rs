@@ -96,6 +96,10 @@ pub struct Picks {
 impl Picks {
     const NULL: u32 = u32::MAX;
 
+    pub fn with_capacity(count: usize) -> Self {
+        Self { positions: Vec::with_capacity(count), has_nulls: false }
+    }
+
     #[inline]
     pub fn push(&mut self, position: usize) {
         self.positions.push(position as u32);
@@ -124,7 +128,7 @@ impl Picks {
         mut choose: impl FnMut(usize, &mut Self) -> Result<bool>,
     ) -> Result<PickedLists> {
         let (mut picks, mut ends, mut validity) =
-            (Self::default(), Vec::with_capacity(rows), Validity::new(nulls, rows));
+            (Self::with_capacity(rows), Vec::with_capacity(rows), Validity::new(nulls, rows));
         for row in 0..rows {
             let start = picks.positions.len();
             if !validity.skips(row) && !choose(row, &mut picks)? {

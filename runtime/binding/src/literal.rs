@@ -59,7 +59,7 @@ pub fn typed_literal(kind: &str, text: &str, settings: &Settings) -> Result<(Val
             decode_hex(&mut decoded, bytes).ok_or_else(invalid)?;
             return Ok((Value::Binary(decoded.into()), DataType::Binary));
         }
-        "TIME" => return Err(Error::not_implemented("The type TIME")),
+        "TIME" => return Ok((Value::Int(datetime::parse_time(bytes).ok_or_else(invalid)?), DataType::Time)),
         _ => return Err(Error::new("UNSUPPORTED_TYPED_LITERAL", format!("There are no literals of type {kind}."))),
     };
     let value = match data_type {

@@ -149,6 +149,8 @@ pub(crate) fn named_type(name: &str) -> Option<DataType> {
         "timestamp" => DataType::Timestamp,
         "timestamp_ntz" => DataType::TimestampNtz,
         "interval" => DataType::CalendarInterval,
+        "time" => DataType::Time,
+        "variant" => DataType::Variant,
         "interval year to month" => DataType::YEAR_TO_MONTH,
         "interval day to second" => DataType::DAY_TO_SECOND,
         _ => match element_of(name) {

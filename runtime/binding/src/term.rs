@@ -117,6 +117,29 @@ impl Term {
         Self { kind: TermKind::Coalesce(operands), data_type, nullable }
     }
 
+    /// The same term, over `arguments` in place of its own. It must hold no lambda.
+    pub fn substituted(mut self, arguments: &[Self]) -> Self {
+        self.substitute(arguments);
+        self
+    }
+
+    fn substitute(&mut self, arguments: &[Self]) {
+        let operands: Vec<&mut Self> = match &mut self.kind {
+            TermKind::Argument(position) => return *self = arguments[*position].clone(),
+            TermKind::Literal(_) | TermKind::Lambda(..) => return,
+            TermKind::Call(_, list) | TermKind::And(list) | TermKind::Or(list) | TermKind::Coalesce(list) => {
+                list.iter_mut().collect()
+            }
+            TermKind::Compare(_, pair) => pair.iter_mut().collect(),
+            TermKind::Not(operand) | TermKind::IsNull(operand) => vec![operand],
+            TermKind::In(operand, list) => list.iter_mut().chain([&mut **operand]).collect(),
+            TermKind::Case(branches, otherwise) => {
+                branches.iter_mut().flat_map(|(when, then)| [when, then]).chain([&mut **otherwise]).collect()
+            }
+        };
+        operands.into_iter().for_each(|operand| operand.substitute(arguments));
+    }
+
     fn condition(kind: TermKind, nullable: bool) -> Self {
         Self { kind, data_type: DataType::Boolean, nullable }
     }

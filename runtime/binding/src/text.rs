@@ -22,7 +22,7 @@ pub enum TextStyle {
     SparkSql,
 }
 
-type WriteValue = Box<dyn Fn(usize, &mut Vec<u8>) + Send + Sync>;
+pub type WriteValue = Box<dyn Fn(usize, &mut Vec<u8>) + Send + Sync>;
 
 /// Writes any row of one column.
 pub struct TextWriter {
@@ -71,7 +71,7 @@ impl TextWriter {
     }
 }
 
-fn each<T: Read<Column: Send + Sync> + 'static>(
+pub(crate) fn each<T: Read<Column: Send + Sync> + 'static>(
     array: &ArrayRef,
     write: impl for<'a> Fn(&mut Vec<u8>, T::Item<'a>) + Send + Sync + 'static,
 ) -> WriteValue {
@@ -102,7 +102,15 @@ fn value_writer(array: &ArrayRef, data_type: &DataType, style: TextStyle, zone: 
         DataType::Date => each::<i32>(array, datetime::write_date),
         DataType::Timestamp => {
             let zone = zone.clone();
-            each::<i64>(array, move |out, instant| datetime::write_timestamp(out, instant, &zone))
+            each::<i64>(array, move |out, instant| {
+                let write = |out: &mut Vec<u8>| datetime::write_timestamp(out, instant, &zone);
+                if is_shell { by_era(out, zone.day_and_time(instant).0, write) } else { write(out) }
+            })
+        }
+        DataType::Time => each::<i64>(array, datetime::write_time),
+        DataType::Variant => {
+            let zone = zone.clone();
+            each::<&[u8]>(array, move |out, variant| crate::variant::write_json(out, variant, &zone))
         }
         DataType::TimestampNtz => each::<i64>(array, datetime::write_timestamp_ntz),
         DataType::YearMonthInterval(_) if is_shell => each::<i32>(array, interval::write_hive_year_month),
@@ -227,6 +235,8 @@ pub(crate) fn literal_sql_in(value: &Value, data_type: &DataType, zone: &Zone) -
         (Value::Null, DataType::Null) => "NULL".into(),
         (Value::Null, _) => format!("CAST(NULL AS {})", data_type.sql()),
         (Value::String(text), _) => quoted(text),
+        (_, DataType::Variant) => format!("PARSE_JSON({})", quoted(&text())),
+        (_, DataType::Time) => format!("TIME '{}'", text()),
         (Value::Binary(bytes), _) => {
             let mut hex = Vec::new();
             write_hex(&mut hex, bytes, true);

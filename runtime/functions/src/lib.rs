@@ -12,6 +12,7 @@ mod encoding;
 mod format;
 mod math;
 mod operators;
+mod reflect;
 mod regexp;
 mod session;
 mod string;
@@ -53,10 +54,11 @@ pub const FAMILIES: &[Family] = &[
 static REGISTRY: LazyLock<Registry> = LazyLock::new(|| Registry::new(FAMILIES));
 
 /// Spark's scalar functions that have no declaration here. A name that ends in `*` stands for all that begin so.
-const UNBUILT: &str = "aes_* try_aes_decrypt input_file_* sentences approx_top_k* collate collation count_min_sketch current_time from_avro from_protobuf from_xml hll_* \
-    is_variant_null kll_* make_time parse_json schema_of_avro schema_of_variant* schema_of_xml session_window st_* theta_* \
-    time time_diff time_trunc to_avro to_protobuf to_time to_variant_object to_xml try_parse_json try_to_time \
-    try_variant_get variant_get window window_time";
+const UNBUILT: &str = "approx_top_k* collate collation count_min_sketch from_avro from_protobuf hll_* input_file_* kll_* \
+    schema_of_avro session_window st_* theta_* to_avro to_protobuf window window_time";
+
+/// The functions of the type TIME, which Spark 4.1 has switched off.
+const OF_TIME: [&str; 7] = ["current_time", "make_time", "time", "time_diff", "time_trunc", "to_time", "try_to_time"];
 
 fn is_unbuilt(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
@@ -64,9 +66,13 @@ fn is_unbuilt(name: &str) -> bool {
     UNBUILT.split_whitespace().any(matches)
 }
 
+fn is_of_time(name: &str) -> bool {
+    OF_TIME.iter().any(|known| known.eq_ignore_ascii_case(name))
+}
+
 /// Whether Spark has a scalar function or operator of this name.
 pub fn is_function(name: &str) -> bool {
-    !describe(name).is_empty() || is_unbuilt(name)
+    !describe(name).is_empty() || is_unbuilt(name) || is_of_time(name)
 }
 
 pub fn function_names() -> impl Iterator<Item = &'static str> {
@@ -92,6 +98,9 @@ pub fn bind_higher_order(
 ) -> Result<Bound> {
     if describe(name).is_empty() && is_unbuilt(name) {
         return Err(Error::not_implemented(format_args!("The function `{name}`")));
+    }
+    if is_of_time(name) {
+        return Err(Error::new("UNSUPPORTED_TIME_TYPE", "The type TIME is not supported, as in Spark 4.1."));
     }
     let (declaration, mut call): (_, Call<'_>) = REGISTRY.resolve(name, arguments, settings)?;
     call.resolve_lambda = Some(resolve_lambda);

@@ -8,13 +8,15 @@ use firesteel_types::{DataType, Value};
 
 use crate::Function;
 
-pub(crate) const FAMILY: Family = Family { title: "The session and the query", parts: &[FUNCTIONS] };
+pub(crate) const FAMILY: Family =
+    Family { title: "The session and the query", parts: &[FUNCTIONS, crate::reflect::FUNCTIONS] };
 
 const FUNCTIONS: &[Function] = &[
     Function::new("typeof(value: any) -> string", |call| Ok(text(&call.type_of(0).to_string())))
         .doc("The type, as a catalog writes it.")
         .example("typeof(array(1.5))", "array<decimal(2,1)>"),
     Function::new("raise_error(message: string) -> void", |call| call.with(raise()))
+        .named("raise_error(USER_RAISED_EXCEPTION, map(errorMessage, $0))")
         .doc("Fails the statement with this message.")
         .example("if(1 < 2, 'fine', raise_error('impossible'))", "fine"),
     Function::new("assert_true(condition: exactly boolean, message?: string) -> void", assert_true)

@@ -36,6 +36,13 @@ pub fn parse_timestamp_ntz(text: &[u8], allow_zone: bool) -> Option<i64> {
     join_micros(written.date?.days(), written.time.since_midnight())
 }
 
+/// Reads a time of day, as the microseconds since midnight.
+pub fn parse_time(text: &[u8]) -> Option<i64> {
+    WrittenTimestamp::read(text)
+        .filter(|written| written.date.is_none() && written.zone.is_none())
+        .map(|written| written.time.since_midnight())
+}
+
 struct WrittenTimestamp {
     date: Option<Date>,
     time: Time,
@@ -138,10 +145,17 @@ pub fn write_timestamp_ntz(out: &mut Vec<u8>, local: i64) {
 }
 
 fn write_day_and_time(out: &mut Vec<u8>, (day, time): (i32, i64)) {
+    write_date(out, day);
+    out.push(b' ');
+    write_time(out, time);
+}
+
+/// Writes `HH:mm:ss` and any fraction, of the microseconds since midnight.
+#[inline]
+pub fn write_time(out: &mut Vec<u8>, time: i64) {
     let Time { hour, minute, second, micros } = Time::from_micros(time);
     let [[a, b], [c, d], [e, f]] = [hour, minute, second].map(two_digits);
-    write_date(out, day);
-    out.extend_from_slice(&[b' ', a, b, b':', c, d, b':', e, f]);
+    out.extend_from_slice(&[a, b, b':', c, d, b':', e, f]);
     write_fraction(out, micros);
 }
 

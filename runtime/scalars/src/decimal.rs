@@ -62,12 +62,21 @@ pub fn divide_rounded(dividend: i128, divisor: i128, rounding: Rounding) -> i128
     if negative { magnitude.wrapping_neg() } else { magnitude }
 }
 
+/// A checked product of 128 bits is a call, and one of two 64-bit factors a single instruction.
+#[inline]
+fn multiply(a: i128, b: i128) -> Option<i128> {
+    match (i64::try_from(a), i64::try_from(b)) {
+        (Ok(a), Ok(b)) => Some(i128::from(a) * i128::from(b)),
+        _ => a.checked_mul(b),
+    }
+}
+
 /// `digits` times ten to the `exponent`, rounded. `None` if that overflows 128 bits.
 #[inline]
 pub fn shift(digits: i128, exponent: i64, rounding: Rounding) -> Option<i128> {
     match POWERS_OF_TEN.get(exponent.unsigned_abs() as usize) {
         _ if digits == 0 || exponent == 0 => Some(digits),
-        Some(&power) if exponent > 0 => digits.checked_mul(power),
+        Some(&power) if exponent > 0 => multiply(digits, power),
         Some(&power) => Some(divide_rounded(digits, power, rounding)),
         None if exponent > 0 => None,
         None => Some(divide_rounded(digits.signum(), 10, rounding)),
@@ -94,23 +103,26 @@ impl Decimal {
         Self { digits, scale }
     }
 
+    #[inline]
     pub fn plus(self, other: Self, to: DecimalType) -> Option<i128> {
         let scale = self.scale.max(other.scale);
-        let narrow = |value: Self| value.digits.checked_mul(pow10(scale - value.scale));
+        let narrow = |value: Self| multiply(value.digits, pow10(scale - value.scale));
         match narrow(self).zip(narrow(other)).and_then(|(a, b)| a.checked_add(b)) {
             Some(sum) => rescale(sum, scale, to),
             None => rescale_wide(self.widened(scale) + other.widened(scale), scale, to),
         }
     }
 
+    #[inline]
     pub fn times(self, other: Self, to: DecimalType) -> Option<i128> {
         let scale = self.scale + other.scale;
-        match self.digits.checked_mul(other.digits) {
+        match multiply(self.digits, other.digits) {
             Some(product) => rescale(product, scale, to),
             None => rescale_wide(I256::from(self.digits) * I256::from(other.digits), scale, to),
         }
     }
 
+    #[inline]
     pub fn over(self, other: Self, to: DecimalType) -> Option<i128> {
         if other.digits == 0 {
             return None;
@@ -126,7 +138,10 @@ impl Decimal {
     /// The remainder has the sign of the dividend.
     pub fn remainder(self, other: Self, to: DecimalType) -> Option<i128> {
         let scale = self.scale.max(other.scale);
-        rescale_wide(self.widened(scale).checked_rem(other.widened(scale))?, scale, to)
+        match [self, other].map(|value| multiply(value.digits, pow10(scale - value.scale))) {
+            [Some(dividend), Some(divisor)] => rescale(dividend.checked_rem(divisor)?, scale, to),
+            _ => rescale_wide(self.widened(scale).checked_rem(other.widened(scale))?, scale, to),
+        }
     }
 
     /// The quotient without its fraction.
@@ -186,6 +201,7 @@ fn to_nearest<F: fast_float2::FastFloat + Default>(digits: i128, scale: u8) -> F
 }
 
 /// Rounds the digits that `value` prints as, so 2.675 gives 2.68 though the double lies below it.
+#[inline]
 pub fn from_double(value: f64, to: DecimalType) -> Option<i128> {
     fit(scale_double(value, i64::from(to.scale), Rounding::HalfUp)?, to.precision)
 }
@@ -223,9 +239,12 @@ pub fn parse(text: &[u8], to: DecimalType) -> Result<i128, ParseDecimalError> {
         fit(if negative { -magnitude } else { magnitude }, to.precision).ok_or(ParseDecimalError::Overflow)
     };
     let scale = usize::from(to.scale);
-    if exponent == 0 && fraction.len() <= scale && whole.len() + scale <= 18 {
-        let digits = whole.iter().chain(fraction).fold(0i64, |value, digit| value * 10 + i64::from(digit - b'0'));
-        return signed((digits * POWERS_OF_TEN[scale - fraction.len()] as i64).into());
+    if exponent == 0 && whole.len() + scale <= 18 {
+        let (kept, dropped) = fraction.split_at(scale.min(fraction.len()));
+        let digits = whole.iter().chain(kept).fold(0i64, |value, digit| value * 10 + i64::from(digit - b'0'));
+        return signed(
+            (digits * POWERS_OF_TEN[scale - kept.len()] as i64 + i64::from(dropped.first() >= Some(&b'5'))).into(),
+        );
     }
     let digits = whole.iter().chain(fraction).map(|digit| digit - b'0').skip_while(|&digit| digit == 0);
     let ahead_of_point = digits.clone().count().max(1) as i64 - fraction.len() as i64 + exponent;

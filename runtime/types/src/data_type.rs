@@ -23,11 +23,15 @@ pub enum DataType {
     Timestamp,
     /// A wall-clock time, in microseconds since 1970-01-01 00:00.
     TimestampNtz,
+    /// Microseconds since midnight. Spark 4.1 has this type switched off, but for literals on their way into a cast.
+    Time,
     /// A number of months.
     YearMonthInterval(IntervalUnits),
     /// A number of microseconds.
     DayTimeInterval(IntervalUnits),
     CalendarInterval,
+    /// A JSON-like value that carries its own type.
+    Variant,
     Array(Arc<ArrayType>),
     Map(Arc<MapType>),
     Struct(Fields),
@@ -119,7 +123,7 @@ impl DataType {
 
     /// Whether values can be sorted, and compared with `<` and `=`.
     pub fn is_orderable(&self) -> bool {
-        !self.contains(&|part| matches!(part, Self::Map(_) | Self::CalendarInterval))
+        !self.contains(&|part| matches!(part, Self::Map(_) | Self::CalendarInterval | Self::Variant))
     }
 
     /// Whether this type, or any nested in it, passes `test`.
@@ -196,6 +200,8 @@ impl fmt::Display for DataType {
             Self::TimestampNtz => f.write_str("timestamp_ntz"),
             Self::YearMonthInterval(units) | Self::DayTimeInterval(units) => write!(f, "interval {units}"),
             Self::CalendarInterval => f.write_str("interval"),
+            Self::Time => f.write_str("time(6)"),
+            Self::Variant => f.write_str("variant"),
             Self::Array(array) => write!(f, "array<{}>", array.element),
             Self::Map(map) => write!(f, "map<{},{}>", map.key, map.value),
             Self::Struct(fields) => {
@@ -222,11 +228,20 @@ impl Field {
         Self { name: name.into(), data_type, nullable }
     }
 
+    /// `name`, in backquotes unless it is a plain word.
+    pub fn quoted(name: &str) -> String {
+        let is_plain = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        if is_plain { name.to_owned() } else { format!("`{}`", name.replace('`', "``")) }
+    }
+
     fn sql(&self) -> String {
-        let is_plain = self.name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-            && self.name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        let name = if is_plain { self.name.to_string() } else { format!("`{}`", self.name.replace('`', "``")) };
-        format!("{name}: {}{}", self.data_type.sql(), if self.nullable { "" } else { " NOT NULL" })
+        format!(
+            "{}: {}{}",
+            Self::quoted(&self.name),
+            self.data_type.sql(),
+            if self.nullable { "" } else { " NOT NULL" }
+        )
     }
 }
 

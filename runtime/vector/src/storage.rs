@@ -28,7 +28,8 @@ pub fn storage_type(data_type: &DataType) -> Arrow {
         DataType::Decimal(decimal) if decimal.is_narrow() => Arrow::Int64,
         DataType::Decimal(_) => arrow_array::types::Decimal128Type::DATA_TYPE,
         DataType::String => Arrow::Utf8View,
-        DataType::Binary => Arrow::BinaryView,
+        DataType::Binary | DataType::Variant => Arrow::BinaryView,
+        DataType::Time => Arrow::Int64,
         // The `nanoseconds` field holds microseconds.
         DataType::CalendarInterval => Arrow::Interval(IntervalUnit::MonthDayNano),
         DataType::Array(array) => Arrow::List(element_field(storage_type(&array.element))),

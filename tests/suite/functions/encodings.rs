@@ -45,7 +45,7 @@ fn evaluate_argument(session: &Session, sql: &str) -> Option<(Value, DataType)> 
 }
 
 /// `None` if the term has a part that is the evaluator's own, or is random.
-fn kernels_of(term: &Term) -> Option<Expr> {
+pub(super) fn kernels_of(term: &Term) -> Option<Expr> {
     match &term.kind {
         TermKind::Argument(position) => Some(Expr::Column(*position)),
         TermKind::Literal(value) => Some(Expr::literal(value.clone(), term.data_type.clone())),

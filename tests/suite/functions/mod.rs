@@ -1,6 +1,7 @@
 //! What follows from the functions' declarations: that each example holds, and that the manual is current.
 
 mod encodings;
+mod kernels;
 
 use std::fmt::Write;
 

@@ -111,8 +111,11 @@ impl Spec {
     }
 
     fn overflow(&self) -> Error {
-        let is_number = self.result.is_numeric();
-        let class = if is_number { "ARITHMETIC_OVERFLOW" } else { "INTERVAL_ARITHMETIC_OVERFLOW.WITH_SUGGESTION" };
+        let class = match self.result {
+            DataType::Long => "ARITHMETIC_OVERFLOW",
+            DataType::Decimal(_) => "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION",
+            _ => "INTERVAL_ARITHMETIC_OVERFLOW.WITH_SUGGESTION",
+        };
         Error::new(class, format!("The sum does not fit in {}.", self.result.sql()))
             .with_help(format!("Use {} to get NULL instead.", if self.is_mean { "try_avg" } else { "try_sum" }))
     }

@@ -4,6 +4,7 @@ mod nested;
 mod numeric;
 mod parse;
 mod temporal;
+mod variant;
 
 use firesteel_diagnostic::{Error, Result};
 use firesteel_scalars::Zone;
@@ -11,6 +12,7 @@ use firesteel_types::{DataType, Settings, Value};
 use firesteel_vector::Vector;
 pub use numeric::{integer_range, within};
 pub use parse::special_datetime;
+pub use variant::{fits_variant, to_variant};
 
 use crate::coercion::{as_decimal, is_atomic, numeric_rank};
 use crate::rows::{Builder, TextColumn};
@@ -58,11 +60,12 @@ pub(crate) fn cast_argument(
     cast_term(term, to, mode, settings)
 }
 
+/// A cast by the rules of ANSI mode, whether that is on or not.
+pub fn strict_cast(term: Term, to: &DataType, mode: CastMode, settings: &Settings) -> Result<Term> {
+    cast_by(term, to, mode, true, settings)
+}
+
 pub fn cast_term(term: Term, to: &DataType, mode: CastMode, settings: &Settings) -> Result<Term> {
-    let from = &term.data_type;
-    if from == to {
-        return Ok(term);
-    }
     let is_legacy_store =
         || settings.get("spark.sql.storeAssignmentPolicy").is_some_and(|p| p.eq_ignore_ascii_case("legacy"));
     let ansi = match mode {
@@ -70,6 +73,14 @@ pub fn cast_term(term: Term, to: &DataType, mode: CastMode, settings: &Settings)
         CastMode::Try => true,
         CastMode::Store => !is_legacy_store(),
     };
+    cast_by(term, to, mode, ansi, settings)
+}
+
+fn cast_by(term: Term, to: &DataType, mode: CastMode, ansi: bool, settings: &Settings) -> Result<Term> {
+    let from = &term.data_type;
+    if from == to {
+        return Ok(term);
+    }
     if mode == CastMode::Store && ansi && !can_store(from, to) {
         let message = format!("A value of type {} cannot be stored safely as {}.", from.sql(), to.sql());
         return Err(Error::new("INCOMPATIBLE_DATA_FOR_TABLE.CANNOT_SAFELY_CAST", message).with_help("Add a CAST."));
@@ -86,12 +97,14 @@ pub fn cast_term(term: Term, to: &DataType, mode: CastMode, settings: &Settings)
             error
         });
     }
-    let needs_zone = [from, to].iter().any(|data_type| data_type.contains(&|part| *part == DataType::Timestamp));
+    let needs_zone = [from, to]
+        .iter()
+        .any(|data_type| data_type.contains(&|part| matches!(part, DataType::Timestamp | DataType::Variant)));
     let zone = if needs_zone { Zone::of_session(settings)? } else { Zone::UTC };
     let logic = Caster { ansi, mode, zone }.logic(from, to);
     let name = if mode == CastMode::Try { "try_cast" } else { "cast" };
     Ok(logic.apply_with(name, vec![term], to.clone(), |function| {
-        function.variant = if ansi == settings.ansi() || mode == CastMode::Try { "" } else { "[store]" }.into();
+        function.variant = if ansi == settings.ansi() || mode == CastMode::Try { "" } else { "[ansi]" }.into();
     }))
 }
 
@@ -101,6 +114,9 @@ fn can_cast(from: &DataType, to: &DataType, ansi: bool, quiet: bool) -> bool {
     let is_exact = |data_type: &DataType| data_type.is_integral() || matches!(data_type, Decimal(_));
     match (from, to) {
         (Null, _) | (_, String) => true,
+        (Variant, _) => fits_variant(to, true),
+        (_, Variant) => fits_variant(from, false),
+        (Time, _) | (_, Time) => from == to || is_exact(to),
         (Array(from), Array(to)) => can_cast(&from.element, &to.element, ansi, quiet),
         (Map(from), Map(to)) => {
             can_cast(&from.key, &to.key, ansi, quiet)
@@ -172,6 +188,10 @@ impl Caster {
         match (from, to) {
             _ if from == to => unchanged(),
             (Null, _) => all_null(),
+            (Variant, _) => self.unwrap_variant(),
+            (_, Variant) => to_variant(),
+            (Byte | Short | Int | Long, String) => crate::rows::write(firesteel_scalars::number::write_long),
+            (Date, String) => crate::rows::write(firesteel_scalars::datetime::write_date),
             (_, String) => self.as_string(),
             (String, _) => self.parse(to),
             _ if from.is_nested() => self.nested(from, to),

@@ -28,6 +28,8 @@ impl Caster {
             }
             (Timestamp, Long) => return map(|instant: i64| instant.div_euclid(MICROS_PER_SECOND)),
             (Timestamp, _) => (map(move |instant: i64| fits(instant.div_euclid(MICROS_PER_SECOND).into())), self.ansi),
+            (Time, Decimal(to)) => (map(move |time: i128| decimal::rescale(time, 6, to)), self.ansi),
+            (Time, _) => (map(move |time: i64| fits((time / MICROS_PER_SECOND).into())), self.ansi),
             (_, YearMonthInterval(units) | DayTimeInterval(units)) => {
                 let size = if units.end == IntervalUnit::Second { 1 } else { unit_size(units.end) };
                 return map(move |value: i64| value - value % size);

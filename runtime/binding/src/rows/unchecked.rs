@@ -29,9 +29,17 @@ pub fn fill<T>(values: impl ExactSizeIterator<Item = T>) -> Vec<T> {
 /// The view of `len` bytes whose first 12 are the low bytes of `head`, and which lie at `place` if there are more.
 #[inline(always)]
 fn view(head: u128, len: usize, place: u64) -> u128 {
-    let kept = if len <= MAX_INLINE { len } else { 4 };
+    /// For each length up to the first that is not inline, the bytes of `head` that the view holds.
+    const KEPT: [u128; MAX_INLINE + 2] = {
+        let (mut masks, mut len) = ([u32::MAX as u128; MAX_INLINE + 2], 0);
+        while len <= MAX_INLINE {
+            masks[len] = (1 << (8 * len)) - 1;
+            len += 1;
+        }
+        masks
+    };
     let place = if len <= MAX_INLINE { 0 } else { place };
-    len as u128 | (head & ((1 << (8 * kept)) - 1)) << 32 | u128::from(place) << 64
+    len as u128 | (head & KEPT[len.min(MAX_INLINE + 1)]) << 32 | u128::from(place) << 64
 }
 
 /// The first 16 of `bytes`, padded with zeros.
@@ -56,7 +64,10 @@ pub(super) fn views_of(bytes: Vec<u8>, ends: &[usize], nulls: Option<NullBuffer>
     assert!(ends.is_sorted() && ends.last().is_none_or(|&end| end <= bytes.len()));
     assert!(nulls.as_ref().is_none_or(|nulls| nulls.len() == ends.len()));
     let ranges = || (0..ends.len()).map(|row| if row == 0 { 0 } else { ends[row - 1] }..ends[row]);
-    let is_utf8 = || simdutf8::basic::from_utf8(&bytes).is_ok() && ends.iter().all(|&end| is_boundary(&bytes, end));
+    let is_utf8 = || {
+        bytes.is_ascii()
+            || (simdutf8::basic::from_utf8(&bytes).is_ok() && ends.iter().all(|&end| is_boundary(&bytes, end)))
+    };
     if is_string && !is_utf8() {
         let is_valid = |row| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row));
         let repaired =

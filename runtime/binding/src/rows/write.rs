@@ -218,11 +218,16 @@ impl Write for Slice {
     }
 }
 
+const SAMPLED_ROWS: usize = 31;
+
 /// A column that row logic appends to.
 pub trait Builder: Default {
     type Out;
 
     fn out(&mut self) -> &mut Self::Out;
+
+    /// Makes room for so many rows in all, going by the size of those so far.
+    fn expect_rows(&mut self, rows: usize);
 
     /// Closes the current row. Unless `keep`, what was appended to it is dropped.
     fn end_row(&mut self, keep: bool);
@@ -243,6 +248,9 @@ pub trait Builder: Default {
                 validity.set_null(row);
             }
             builder.end_row(keep);
+            if row == SAMPLED_ROWS {
+                builder.expect_rows(input.rows);
+            }
         }
         builder.finish(validity.finish(), input.result).map(Vector::Flat)
     }
@@ -283,7 +291,7 @@ impl TextColumn {
     pub fn into_array(self, nulls: Option<NullBuffer>, data_type: &DataType) -> ArrayRef {
         let mut validity = Validity::new(nulls, self.ends.len());
         self.null_rows.iter().for_each(|&row| validity.set_null(row));
-        views_of(self.bytes, &self.ends, validity.finish(), *data_type != DataType::Binary)
+        views_of(self.bytes, &self.ends, validity.finish(), !matches!(data_type, DataType::Binary | DataType::Variant))
     }
 }
 
@@ -301,6 +309,12 @@ impl Builder for TextColumn {
             self.truncate(self.ends.len());
         }
         self.ends.push(self.bytes.len());
+    }
+
+    fn expect_rows(&mut self, rows: usize) {
+        const MOST_BYTES: usize = 1 << 20;
+        self.bytes.reserve((self.bytes.len() / self.ends.len().max(1) + 2).saturating_mul(rows).min(MOST_BYTES));
+        self.ends.reserve(rows);
     }
 
     fn finish(self, nulls: Option<NullBuffer>, data_type: &DataType) -> Result<ArrayRef> {
@@ -327,6 +341,11 @@ impl Builder for TextLists {
             self.elements.truncate(self.ends.last().copied().unwrap_or(0));
         }
         self.ends.push(self.elements.count());
+    }
+
+    fn expect_rows(&mut self, rows: usize) {
+        self.elements.expect_rows(rows * (self.elements.count() / self.ends.len().max(1) + 1).min(16));
+        self.ends.reserve(rows);
     }
 
     fn finish(self, nulls: Option<NullBuffer>, _: &DataType) -> Result<ArrayRef> {

@@ -96,7 +96,7 @@ fn not_nested(data_type: &DataType) -> Error {
 pub(super) fn array_element(bounds: Option<&'static str>, locate: fn(i64, usize) -> Result<i64>) -> Logic {
     let logic = batch(move |input| {
         let (lists, indexes, nulls) = (Lists::stored(&input.array(0)), longs(&input.args[1]), input.nulls());
-        let mut picks = Picks::default();
+        let mut picks = Picks::with_capacity(input.rows);
         for (row, &index) in indexes.iter().enumerate() {
             if nulls.as_ref().is_some_and(|nulls| nulls.is_null(row)) {
                 picks.push_or_null(None);

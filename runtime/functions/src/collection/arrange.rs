@@ -182,14 +182,13 @@ pub(super) fn concatenated(input: Input<'_>) -> Result<ArrayRef> {
 }
 
 fn shuffle(call: &mut Call<'_>) -> Result<Term> {
-    const STEPS_PER_ROW: u64 = 1 << 20;
-    crate::math::seeded(call.returns(call.type_of(0)), 1, STEPS_PER_ROW, |input, random| {
+    crate::math::twisted(call.name_as("shuffle($0)"), 1, |input, random| {
         let lists = Lists::stored(&input.array(0));
         let picked = Picks::per_row(input.rows, input.nulls(), |row, picks| {
             let start = picks.positions.len();
             picks.extend(lists.range(row));
             let own = &mut picks.positions[start..];
-            (1..own.len()).for_each(|last| own.swap(last, (random.double() * (last + 1) as f64) as usize));
+            (0..own.len()).for_each(|last| own.swap(last, crate::math::below(random, last as u32 + 1) as usize));
             Ok(true)
         });
         Ok(Vector::Flat(picked?.like(&lists)))

@@ -22,7 +22,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     })
     .doc("An array of the arguments.")
     .example("array(1, 2.5, NULL)", "[1.0,2.5,null]"),
-    Function::new("array_repeat(element: any, count: int)", |call| {
+    Function::new("array_repeat(element: any, count: exactly int)", |call| {
         call.returns(DataType::array(call.type_of(0), call.args[0].nullable)).with(array_repeat())
     })
     .doc("An array of `element` so many times.")
@@ -47,8 +47,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
 /// For each row, the list of its values in `columns`.
 pub(super) fn row_wise(columns: &[ArrayRef], element: &DataType, rows: usize) -> Result<Lists> {
     check_element_count(columns.len() * rows)?;
-    let picks = (0..rows).flat_map(|row| (0..columns.len()).map(move |column| (column * rows + row) as u32));
-    let elements = gather(&concat(columns, element)?, &UInt32Array::from_iter_values(picks));
+    let mut picks = Vec::with_capacity(columns.len() * rows);
+    (0..rows).for_each(|row| picks.extend((0..columns.len()).map(|column| (column * rows + row) as u32)));
+    let elements = gather(&concat(columns, element)?, &UInt32Array::from(picks));
     Ok(Lists { offsets: OffsetBuffer::from_repeated_length(columns.len(), rows), nulls: None, elements, values: None })
 }
 

@@ -56,7 +56,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         .example("map_contains_key(map('a', NULL), 'a')", "true"),
     Function::new("array_min(array: array)", |call| extreme(call, false)).doc("The least element that is not null.").example("array_min(array(3, NULL, 2))", "2"),
     Function::new("array_max(array: array)", |call| extreme(call, true)).doc("The greatest element that is not null.").example("array_max(array(3, NULL, 2))", "3"),
-    Function::new("array_join(array: array<string>, delimiter: string, for_null?: string) -> string", |call| call.with(array_join()))
+    Function::new("array_join(array: array<string>, delimiter: exactly string, for_null?: exactly string) -> string", |call| call.with(array_join()))
         .doc("The elements with `delimiter` between them. Nulls are left out, or written as `for_null`.")
         .example("array_join(array('a', NULL, 'c'), '/', '?')", "a/?/c"),
 ];

@@ -50,7 +50,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     })
     .doc("The start of the unit: one of `trunc`'s, `day`, `hour`, `minute`, `second`, `millisecond` or `microsecond`.")
     .example("date_trunc('hour', '2026-08-19 10:59:59')", "2026-08-19 10:00:00"),
-    Function::new("timestampadd(unit: const string, count: bigint, time: timestamp|timestamp_ntz) -> time", timestamp_add)
+    Function::new("timestampadd(unit: const string, count: bigint, start: timestamp|timestamp_ntz) -> start", timestamp_add)
         .doc("So many units later. The unit is a keyword, from `YEAR` to `MICROSECOND`.")
         .example("timestampadd(WEEK, 2, TIMESTAMP '2026-08-19 10:00')", "2026-09-02 10:00:00"),
     Function::new("timestampdiff(unit: const string, start: timestamp, end: timestamp) -> bigint", timestamp_diff)

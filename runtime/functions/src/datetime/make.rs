@@ -45,10 +45,12 @@ pub(super) const FUNCTIONS: &[Function] = &[
     from_fields!("try_make_timestamp_ntz", "", "timestamp_ntz")
         .doc("As `make_timestamp_ntz`, but null if there is no such time.")
         .example("try_make_timestamp_ntz(2026, 1, 1, 24, 0, 0)", "NULL"),
-    Function::new("make_timestamp or try_make_timestamp(date: date) -> timestamp", |call| {
-        Ok(call.args[0].cast(&default_timestamp_type(call.settings), call.settings)?.term)
-    })
-    .doc("The start of the day.")
+    Function::new(
+        "make_timestamp or try_make_timestamp or make_timestamp_ltz or try_make_timestamp_ltz or make_timestamp_ntz or \
+         try_make_timestamp_ntz(date: exactly date, time?: exactly time, timezone?: string)",
+        from_date,
+    )
+    .doc("The start of the day, or the time of a `TIME` literal on it.")
     .example("make_timestamp(DATE '2026-03-09')", "2026-03-09 00:00:00"),
     Function::new("make_ym_interval(years: int = 0, months: int = 0) -> interval year to month", |call| {
         call.with(map(|years: i32, months: i32| years.checked_mul(12)?.checked_add(months)).or_raise(true, interval_overflow))
@@ -98,12 +100,26 @@ fn make_timestamp(call: &mut Call<'_>) -> Result<Term> {
     if call.args.len() == 6 {
         return call.with(timestamp_logic(zone_for(call, &result)?, raises));
     }
-    if call.is_try() {
+    if call.name == "try_make_timestamp" {
         call.name_as(&format!("{}($0, $1, $2, $3, $4, $5)", call.name));
     }
     call.prepare_text(6, move |zone| {
         Ok(timestamp_logic(if result == DataType::TimestampNtz { Zone::UTC } else { Zone::named(zone)? }, raises))
     })
+}
+
+fn from_date(call: &mut Call<'_>) -> Result<Term> {
+    let result = if call.name.ends_with("_ntz") { DataType::TimestampNtz } else { DataType::Timestamp };
+    if call.name.ends_with("_ltz") {
+        call.name_as("make_timestamp($*)");
+    }
+    let at = |zone: Zone| map(move |day: i64, time: i64| zone.instant_of(day, time, None)).or_raise(true, no_such_time);
+    match call.returns(result.clone()).args.len() {
+        1 => Ok(call.args[0].cast(&result, call.settings)?.term),
+        2 => call.with(at(zone_for(call, &result)?)),
+        _ if result == DataType::TimestampNtz => Err(call.wrong_count()),
+        _ => call.prepare_text(2, move |zone| Zone::named(zone).map(at)),
+    }
 }
 
 fn timestamp_logic(zone: Zone, raises: bool) -> Logic {

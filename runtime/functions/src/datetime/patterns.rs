@@ -49,6 +49,15 @@ pub(super) const FUNCTIONS: &[Function] = &[
     })
     .doc("As `to_timestamp`, for a wall-clock time.")
     .example("to_timestamp_ntz('9 Mar 26', 'd MMM yy')", "2026-03-09 00:00:00"),
+    Function::new("lenient_timestamp(text: string, pattern: string) -> timestamp", |call| {
+        let zone = call.zone()?;
+        call.prepare_text(1, move |pattern| {
+            let (parser, zone) = (DateParser::lenient(pattern)?, zone.clone());
+            Ok(map(move |text: &[u8]| parser.parse_timestamp(text, &zone)))
+        })
+    })
+    .doc("Not in Spark. The timestamp that a lenient `SimpleDateFormat` reads, as Talend jobs do: fields roll over, and trailing text is ignored.")
+    .example("lenient_timestamp('2026-13-32 25h', 'yyyy-MM-dd HH')", "2027-02-02 01:00:00"),
 ];
 
 pub(crate) fn date_format(call: &mut Call<'_>) -> Result<Term> {
@@ -78,8 +87,8 @@ fn parse(call: &mut Call<'_>, result: DataType) -> Result<Term> {
     if call.args.len() == 1 || call.type_of(0) != DataType::String {
         let source = call.type_of(0);
         return match (result, source) {
-            (DataType::Long, DataType::TimestampNtz) => {
-                call.with(map(|local: i64| local.div_euclid(MICROS_PER_SECOND)).ignoring(&[1]))
+            (DataType::Long, DataType::TimestampNtz | DataType::Timestamp) => {
+                call.with(map(|time: i64| time / MICROS_PER_SECOND).ignoring(&[1]))
             }
             (DataType::Long, _) => cast_term(
                 call.args[0].cast(&DataType::Timestamp, call.settings)?.term,
@@ -97,7 +106,7 @@ fn parse(call: &mut Call<'_>, result: DataType) -> Result<Term> {
         let read = move |text: &[u8]| match result {
             DataType::TimestampNtz => parser.parse_timestamp_ntz(text),
             DataType::Date => parser.parse_timestamp(text, &zone).map(|instant| zone.day_and_time(instant).0.into()),
-            DataType::Long => parser.parse_timestamp(text, &zone).map(|instant| instant.div_euclid(MICROS_PER_SECOND)),
+            DataType::Long => parser.parse_timestamp(text, &zone).map(|instant| instant / MICROS_PER_SECOND),
             _ => parser.parse_timestamp(text, &zone),
         };
         let logic = match policy {

@@ -39,7 +39,7 @@ fn record<'a>(text: &'a str, dialect: &Dialect) -> Records<'a> {
 }
 
 fn from_csv(call: &mut Call<'_>) -> Result<Term> {
-    let schema = schema_argument(call)?;
+    let schema = schema_argument(call, 1)?;
     let DataType::Struct(fields) = schema.clone() else {
         return Err(Error::new(
             "INVALID_SCHEMA.NON_STRUCT_TYPE",
@@ -88,6 +88,7 @@ fn read(input: Input<'_>, fields: &Fields, dialect: &Dialect, reader: &Reader, m
 
 fn to_csv(call: &mut Call<'_>) -> Result<Term> {
     let (options, variant) = take_options(call, 1)?;
+    super::refuse_opaque(&call.type_of(0))?;
     let DataType::Struct(fields) = call.type_of(0) else {
         return Err(call.mismatch("DATATYPE_MISMATCH.UNSUPPORTED_INPUT_TYPE"));
     };

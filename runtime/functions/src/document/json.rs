@@ -40,7 +40,10 @@ pub(super) const FUNCTIONS: &[Function] = &[
 ];
 
 fn from_json(call: &mut Call<'_>) -> Result<Term> {
-    let schema = schema_argument(call)?;
+    let schema = schema_argument(call, 1)?;
+    if schema.contains(&|part| *part == DataType::Variant) {
+        return Err(Error::not_implemented("A VARIANT in the schema of from_json"));
+    }
     let has_other_keys = schema.contains(&|part| matches!(part, DataType::Map(map) if map.key != DataType::String));
     if !schema.is_nested() || has_other_keys {
         let message =
@@ -91,6 +94,13 @@ fn read(input: Input<'_>, reader: &Reader, misfits: &Misfits) -> Result<Vector> 
 
 fn to_json(call: &mut Call<'_>) -> Result<Term> {
     let (options, variant) = take_options(call, 1)?;
+    if call.type_of(0) == DataType::Variant {
+        let zone = call.zone()?;
+        return call.write(move |out: &mut Vec<u8>, variant: &[u8]| {
+            firesteel_binding::variant::write_json(out, variant, &zone)
+        });
+    }
+    super::refuse_opaque(&call.type_of(0))?;
     if !call.type_of(0).is_nested() {
         return Err(call.mismatch("DATATYPE_MISMATCH.INVALID_JSON_SCHEMA"));
     }
@@ -103,9 +113,9 @@ fn to_json(call: &mut Call<'_>) -> Result<Term> {
 
 fn schema_of_json(call: &mut Call<'_>) -> Result<Term> {
     let (sample, (options, _)) = (sample(call)?, take_options(call, 1)?);
-    let mut shape = Shape::default();
+    let (mut shape, reader) = (Shape::default(), Reader::new(&options, call.settings)?);
     match split_value(sample.as_bytes()) {
-        Some((value, _)) => shape.add(value, &Reader::new(&options, call.settings)?),
+        Some((value, _)) => shape.add(value, &reader),
         None if sample.trim().is_empty() => {}
         None => return Err(Error::new("MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION", "The sample is not JSON.")),
     }

@@ -26,7 +26,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     })
     .doc("What a path of `$`, `.key`, `['key']`, `[0]` and `[*]` leads to: a string bare, and anything else as JSON.")
     .example("get_json_object('{\"a\": [{\"b\": \"x\"}, {\"b\": 2}]}', '$.a[*].b')", "[\"x\",2]"),
-    Function::new("json_tuple(json: exactly string, key: exactly string, more...: exactly string)", json_tuple)
+    Function::new("json_tuple(json: any, key: any, more...: any)", json_tuple)
         .doc("A generator of one row, with a column for each key's value in a JSON object.")
         .example("(SELECT c1 FROM (SELECT json_tuple('{\"a\": 1, \"b\": \"x\"}', 'a', 'b')))", "x"),
 ];
@@ -177,6 +177,9 @@ fn write_compact(out: &mut Vec<u8>, value: &[u8]) {
 
 /// An array of one struct, which the resolver makes the generator's row of.
 fn json_tuple(call: &mut Call<'_>) -> Result<Term> {
+    if call.args.iter().any(|arg| *arg.data_type() != DataType::String) {
+        return Err(call.mismatch("DATATYPE_MISMATCH.NON_STRING_TYPE"));
+    }
     let fields = (0..call.args.len() - 1).map(|position| Field::new(format!("c{position}"), DataType::String, true));
     call.returns(DataType::array(DataType::Struct(fields.collect()), false)).with(batch(tuples).never_null())
 }

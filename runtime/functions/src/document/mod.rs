@@ -3,16 +3,25 @@
 mod csv;
 mod json;
 mod json_path;
+mod variant;
+mod xml;
 mod xpath;
 
 use firesteel_binding::{Call, Family};
 use firesteel_diagnostic::{Error, Result};
 use firesteel_text::{Mode, Options};
-use firesteel_types::{DataType, Field, Value};
+use firesteel_types::{DataType, Value};
 
 pub(crate) const FAMILY: Family = Family {
-    title: "JSON, CSV and XML",
-    parts: &[json_path::FUNCTIONS, json::FUNCTIONS, csv::FUNCTIONS, xpath::FUNCTIONS],
+    title: "JSON, VARIANT, CSV and XML",
+    parts: &[
+        json_path::FUNCTIONS,
+        json::FUNCTIONS,
+        variant::FUNCTIONS,
+        csv::FUNCTIONS,
+        xml::FUNCTIONS,
+        xpath::FUNCTIONS,
+    ],
 };
 
 /// Takes the map of options out of the call, and all else after its first argument. The column is named without them.
@@ -36,22 +45,11 @@ fn take_options(call: &mut Call<'_>, position: usize) -> Result<(Options, String
     Ok((pairs.into_iter().collect(), variant))
 }
 
-/// The type that the second argument names. The resolver has parsed it, and passes it as the type of a null.
-fn schema_argument(call: &Call<'_>) -> Result<DataType> {
-    match (call.constant(1), call.type_of(1)) {
-        (Some(Value::Null), schema) if schema != DataType::Null => Ok(all_nullable(&schema)),
+/// The type that an argument names. The resolver has parsed it, and passes it as the type of a null.
+fn schema_argument(call: &Call<'_>, position: usize) -> Result<DataType> {
+    match (call.constant(position), call.type_of(position)) {
+        (Some(Value::Null), schema) if schema != DataType::Null => Ok(schema.as_nullable()),
         _ => Err(Error::new("INVALID_SCHEMA.NON_STRING_LITERAL", "The schema must be a constant string.")),
-    }
-}
-
-fn all_nullable(data_type: &DataType) -> DataType {
-    match data_type {
-        DataType::Array(array) => DataType::array(all_nullable(&array.element), true),
-        DataType::Map(map) => DataType::map(all_nullable(&map.key), all_nullable(&map.value), true),
-        DataType::Struct(fields) => DataType::Struct(
-            fields.iter().map(|field| Field::new(field.name.clone(), all_nullable(&field.data_type), true)).collect(),
-        ),
-        _ => data_type.clone(),
     }
 }
 
@@ -102,4 +100,12 @@ impl Misfits {
 fn sample(call: &Call<'_>) -> Result<String> {
     let sample = call.constant(0).and_then(Value::as_str).map(String::from);
     sample.ok_or_else(|| Error::new("DATATYPE_MISMATCH.UNEXPECTED_NULL", "The sample cannot be null."))
+}
+
+/// The writers that the file formats share know neither of these types.
+fn refuse_opaque(data_type: &DataType) -> Result<()> {
+    match data_type.contains(&|part| matches!(part, DataType::Variant | DataType::Time)) {
+        true => Err(Error::not_implemented(format_args!("Writing {} as text", data_type.sql()))),
+        false => Ok(()),
+    }
 }

@@ -109,3 +109,16 @@ fn to_binary(call: &mut Call<'_>) -> Result<Term> {
     };
     call.with(logic.or_raise(!call.is_try(), malformed).ignoring(&[1]))
 }
+
+/// A UUID's five groups of hexadecimal digits, each padded to its length.
+pub(crate) fn canonical_uuid(quiet: bool) -> Logic {
+    let logic = write(|out: &mut Vec<u8>, text: &str| {
+        let mut groups = text.split('-');
+        for (width, after) in [(8, "-"), (4, "-"), (4, "-"), (4, "-"), (12, "")] {
+            let group = groups.next().filter(|group| group.len() <= width)?;
+            out.extend(format!("{:0width$x}{after}", u64::from_str_radix(group, 16).ok()?).bytes());
+        }
+        groups.next().is_none().then_some(())
+    });
+    logic.or_raise(!quiet, malformed)
+}

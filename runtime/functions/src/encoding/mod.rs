@@ -2,12 +2,14 @@
 
 pub(crate) mod binary;
 pub(crate) mod charset;
+mod cipher;
 mod digest;
 mod url;
 
+pub(crate) use binary::canonical_uuid;
 use firesteel_binding::Family;
 
 pub(crate) const FAMILY: Family = Family {
     title: "Encodings, hashes and URLs",
-    parts: &[binary::FUNCTIONS, charset::FUNCTIONS, digest::FUNCTIONS, url::FUNCTIONS],
+    parts: &[binary::FUNCTIONS, charset::FUNCTIONS, digest::FUNCTIONS, cipher::FUNCTIONS, url::FUNCTIONS],
 };

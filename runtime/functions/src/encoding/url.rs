@@ -19,15 +19,12 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function::new("try_url_decode(str: string) -> string", |call| call.with(decoder(call)))
         .doc("As `url_decode`, but null for a broken escape.")
         .example("try_url_decode('100%')", "NULL"),
-    Function::new("parse_url(url: string, part: string, key?: string) -> string", parse_url)
+    Function::new("parse_url(url: exactly string, part: exactly string, key?: exactly string) -> string", parse_url)
         .doc("The `PROTOCOL`, `AUTHORITY`, `USERINFO`, `HOST`, `PATH`, `FILE`, `QUERY` or `REF` of a URL, or one key's value in its `QUERY`.")
         .example("parse_url('https://example.org/a?x=1&y=2', 'QUERY', 'y')", "2"),
-    Function::new("try_parse_url(url: string, part: string, key?: string) -> string", parse_url)
+    Function::new("try_parse_url(url: exactly string, part: exactly string, key?: exactly string) -> string", parse_url)
         .doc("As `parse_url`, but null for what is not a URL.")
         .example("try_parse_url('not a url', 'HOST')", "NULL"),
-    Function::new("reflect or java_method or try_reflect(class: const string, method: const string, arguments...: any) -> string", reflect)
-        .doc("A static Java method, of those that are built in: `java.net.URLDecoder.decode` and `java.net.URLEncoder.encode` in UTF-8.")
-        .example("reflect('java.net.URLDecoder', 'decode', 'a%20b', 'UTF-8')", "a b"),
 ];
 
 fn encode(out: &mut Vec<u8>, text: &[u8]) {
@@ -62,36 +59,11 @@ fn decoder(call: &Call<'_>) -> Logic {
     })
 }
 
-fn reflect(call: &mut Call<'_>) -> Result<Term> {
-    let [class, method] = [0, 1].map(|position| call.constant(position).and_then(Value::as_str).unwrap_or_default());
-    let is_utf8 =
-        |charset: &Value| charset.as_str().is_some_and(|name| matches!(name.to_lowercase().as_str(), "utf-8" | "utf8"));
-    let takes_text = call.args.get(2).is_some_and(|text| *text.data_type() == firesteel_types::DataType::String);
-    let logic = match (class, method) {
-        _ if !takes_text
-            || !(call.args.len() == 3 || (call.args.len() == 4 && call.constant(3).is_some_and(is_utf8))) =>
-        {
-            None
-        }
-        ("java.net.URLDecoder", "decode") => Some(decoder(call)),
-        ("java.net.URLEncoder", "encode") => Some(write(encode)),
-        _ => None,
-    };
-    let logic =
-        logic.ok_or_else(|| Error::not_implemented(format_args!("This call of the Java method {class}.{method}")))?;
-    call.canonical_name = call.name;
-    call.with(logic.ignoring(&[0, 1, 3]))
-}
-
 fn parse_url(call: &mut Call<'_>) -> Result<Term> {
     let raises = call.raises();
     call.prepare(if call.args.len() == 3 { &[1, 2] } else { &[1] }, move |values| {
         let part = values[0].as_str().unwrap_or_default().to_owned();
-        let key = values
-            .get(1)
-            .and_then(Value::as_str)
-            .map(|key| Pattern::new(&format!("(?:&|^){key}=([^&]*)")))
-            .transpose()?;
+        let key = values.get(1).and_then(Value::as_str).map(Key::new).transpose()?;
         Ok(map(move |text: &str| {
             if key.is_some() && part != "QUERY" {
                 return Ok(None);
@@ -104,12 +76,34 @@ fn parse_url(call: &mut Call<'_>) -> Result<Term> {
                 url => url.and_then(|url| url.part(&part)),
             };
             let found = match (found, &key) {
-                (Some(query), Some(key)) => key.first(query, 1)?.map(|value| &query[value]),
+                (Some(query), Some(key)) => key.value_in(query)?,
                 _ => found,
             };
             Ok(found.map(|found| Slice::of(text, found)))
         }))
     })
+}
+
+/// Spark puts a key into a regular expression as it is.
+enum Key {
+    Plain(String),
+    Pattern(Box<Pattern>),
+}
+
+impl Key {
+    fn new(key: &str) -> Result<Self> {
+        Ok(match key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+            true => Self::Plain(format!("{key}=")),
+            false => Self::Pattern(Box::new(Pattern::new(&format!("(?:&|^){key}=([^&]*)"))?)),
+        })
+    }
+
+    fn value_in<'a>(&self, query: &'a str) -> Result<Option<&'a str>> {
+        match self {
+            Self::Plain(start) => Ok(query.split('&').find_map(|pair| pair.strip_prefix(start))),
+            Self::Pattern(pattern) => Ok(pattern.first(query, 1)?.map(|value| &query[value])),
+        }
+    }
 }
 
 /// By RFC 2396. An opaque URL such as `mailto:a@b` has only a scheme and a fragment.
@@ -122,8 +116,8 @@ struct Url<'a> {
     fragment: Option<&'a str>,
 }
 
-fn cut(text: &str, at: char) -> (&str, Option<&str>) {
-    text.split_once(at).map_or((text, None), |(before, after)| (before, Some(after)))
+fn cut(text: &str, at: u8) -> (&str, Option<&str>) {
+    memchr::memchr(at, text.as_bytes()).map_or((text, None), |at| (&text[..at], Some(&text[at + 1..])))
 }
 
 impl<'a> Url<'a> {
@@ -133,8 +127,12 @@ impl<'a> Url<'a> {
             '"' | '<' | '>' | '\\' | '^' | '`' | '{' | '|' | '}' => false,
             _ => !c.is_control() && !c.is_whitespace(),
         };
-        let (mut rest, fragment) = cut(text, '#');
-        if !text.char_indices().all(is_legal) || fragment.is_some_and(|fragment| fragment.contains('#')) {
+        let (mut rest, fragment) = cut(text, b'#');
+        let is_plain = |byte: u8| matches!(byte, b'!' | b'#' | b'$' | b'&'..=b';' | b'=' | b'?'..=b'[' | b']' | b'_' | b'a'..=b'z' | b'~');
+        let doubtful = text.bytes().enumerate().filter(|&(at, byte)| !is_plain(byte) && text.is_char_boundary(at));
+        if !doubtful.filter_map(|(at, _)| Some((at, text[at..].chars().next()?))).all(is_legal)
+            || fragment.is_some_and(|fragment| fragment.contains('#'))
+        {
             return None;
         }
         let mut url = Self { fragment, ..Self::default() };
@@ -151,14 +149,14 @@ impl<'a> Url<'a> {
         }
         if let Some(after) = rest.strip_prefix("//") {
             let authority;
-            (authority, rest) = after.split_at(after.find(['/', '?']).unwrap_or(after.len()));
+            (authority, rest) = after.split_at(memchr::memchr2(b'/', b'?', after.as_bytes()).unwrap_or(after.len()));
             url.authority = Some(authority).filter(|authority| !authority.is_empty());
-            if (after.is_empty() && fragment.is_none()) || (authority.contains(['[', ']']) && url.server().is_none()) {
+            if (after.is_empty() && fragment.is_none()) || (has_brackets(authority) && url.server().is_none()) {
                 return None;
             }
         }
         url.file = Some(rest);
-        (!cut(rest, '?').0.contains(['[', ']'])).then_some(url)
+        (!has_brackets(cut(rest, b'?').0)).then_some(url)
     }
 
     fn part(&self, name: &str) -> Option<&'a str> {
@@ -168,8 +166,8 @@ impl<'a> Url<'a> {
             "USERINFO" => self.server()?.0,
             "HOST" => Some(self.server()?.1),
             "FILE" => self.file,
-            "PATH" => Some(cut(self.file?, '?').0),
-            "QUERY" => cut(self.file?, '?').1,
+            "PATH" => Some(cut(self.file?, b'?').0),
+            "QUERY" => cut(self.file?, b'?').1,
             "REF" => self.fragment,
             _ => None,
         }
@@ -177,12 +175,12 @@ impl<'a> Url<'a> {
 
     /// The user and the host, if the authority has the form of a server's. A name with an underscore has not.
     fn server(&self) -> Option<(Option<&'a str>, &'a str)> {
-        let (user, place) = match cut(self.authority?, '@') {
+        let (user, place) = match cut(self.authority?, b'@') {
             (user, Some(place)) => (Some(user), place),
             (place, None) => (None, place),
         };
         let (host, port) =
-            place.split_at(if place.starts_with('[') { place.find(']')? + 1 } else { cut(place, ':').0.len() });
+            place.split_at(if place.starts_with('[') { place.find(']')? + 1 } else { cut(place, b':').0.len() });
         let is_port = port.is_empty()
             || port.strip_prefix(':').is_some_and(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()));
         (is_port && is_host(host)).then_some((user, host))
@@ -191,17 +189,21 @@ impl<'a> Url<'a> {
 
 fn is_host(host: &str) -> bool {
     if let Some(address) = host.strip_prefix('[') {
-        return cut(address.trim_end_matches(']'), '%').0.parse::<std::net::Ipv6Addr>().is_ok();
+        return cut(address.trim_end_matches(']'), b'%').0.parse::<std::net::Ipv6Addr>().is_ok();
     }
-    let mut labels = host.strip_suffix('.').unwrap_or(host).split('.');
-    let is_label = |label: &str| {
-        !label.is_empty()
-            && label.trim_matches('-') == label
-            && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+    let is_address = || {
+        host.split('.').count() == 4 && host.split('.').all(|part| part.parse::<u8>().is_ok() && !part.starts_with('+'))
     };
-    let is_address =
-        host.split('.').count() == 4 && host.split('.').all(|part| part.parse::<u8>().is_ok() && is_label(part));
-    let ends_in_name = labels.clone().nth(1).is_none()
-        || labels.clone().next_back().is_some_and(|last| last.starts_with(char::is_alphabetic));
-    is_address || (ends_in_name && labels.all(is_label))
+    let labels = || host.strip_suffix('.').unwrap_or(host).as_bytes().split(|&byte| byte == b'.');
+    let is_label = |label: &[u8]| match label {
+        [] | [b'-', ..] | [.., b'-'] => false,
+        _ => label.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'-'),
+    };
+    let ends_in_name =
+        || labels().next_back().is_some_and(|last| last[0].is_ascii_alphabetic()) || labels().count() == 1;
+    labels().all(is_label) && (ends_in_name() || is_address())
+}
+
+fn has_brackets(text: &str) -> bool {
+    memchr::memchr2(b'[', b']', text.as_bytes()).is_some()
 }

@@ -130,10 +130,12 @@ pub(super) const FUNCTIONS: &[Function] = &[
     .named("ASINH($0)")
     .doc("The inverse of `sinh`.")
     .example("asinh(0.75)", "0.6931471805599453"),
-    Function::new("acosh(x: double) -> double", |call| call.map(|x: f64| libm::log(x + (x * x - 1.0).sqrt())))
-        .named("ACOSH($0)")
-        .doc("The inverse of `cosh`.")
-        .example("acosh(1.25)", "0.6931471805599453"),
+    Function::new("acosh(x: double) -> double", |call| {
+        call.map(|x: f64| if x < 1.0 { f64::NAN } else { libm::log(x + (x * x - 1.0).sqrt()) })
+    })
+    .named("ACOSH($0)")
+    .doc("The inverse of `cosh`.")
+    .example("acosh(1.25)", "0.6931471805599453"),
     Function::new("atanh(x: double) -> double", |call| call.map(|x: f64| 0.5 * (libm::log1p(x) - libm::log1p(-x))))
         .named("ATANH($0)")
         .doc("The inverse of `tanh`.")

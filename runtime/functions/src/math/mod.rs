@@ -7,7 +7,7 @@ mod rounding;
 
 use firesteel_binding::Family;
 pub(crate) use radix::write_digits;
-pub(crate) use random::seeded;
+pub(crate) use random::{below, twisted};
 
 pub(crate) const FAMILY: Family = Family {
     title: "Mathematics",

@@ -11,6 +11,7 @@ use firesteel_diagnostic::{Error, Result};
 use firesteel_expr::Volatility;
 use firesteel_types::{DataType, Value};
 use firesteel_vector::Vector;
+use rand_mt::Mt;
 
 use crate::Function;
 
@@ -18,6 +19,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function::new("rand or random(seed?: const exactly int|bigint) -> double", |call| {
         seeded(call, 0, 2, |input, random| collect(input, None, |_| random.double()))
     })
+    .all_named("rand($*)")
     .doc("A uniform random number from 0 up to 1.")
     .example("rand(7)", "0.28188121484885875"),
     Function::new("randn(seed?: const exactly int|bigint) -> double", |call| {
@@ -32,27 +34,61 @@ pub(super) const FUNCTIONS: &[Function] = &[
         .doc("A random string of digits and ASCII letters.")
         .example("length(randstr(12))", "12"),
     Function::new("uuid(seed?: const exactly int|bigint) -> string", |call| {
-        seeded(call, 0, 2, |input, random| TextColumn::build(input, None, |out, _| write_uuid(out, random)))
+        twisted(call.name_as("uuid()"), 0, |input, random| {
+            TextColumn::build(input, None, |out, _| write_uuid(out, random))
+        })
     })
     .doc("A random UUID, of version 4.")
     .example("uuid() RLIKE '^[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}$'", "true"),
 ];
 
-/// A volatile call whose optional seed is the argument at `position`. Each row is allotted `steps` of the generator.
-pub(crate) fn seeded(
+/// A volatile call whose optional seed is the argument at `position`. `run` is given the seed of the batch's morsel.
+fn with_seed(
+    call: &mut Call<'_>,
+    position: usize,
+    run: impl Fn(Input<'_>, i64) -> Result<Vector> + Send + Sync + 'static,
+) -> Result<Term> {
+    let given = call.constant(position).map(|seed| seed.as_int().unwrap_or(0));
+    let own = fastrand::i64(..);
+    let logic =
+        batch(move |input| run(input, given.unwrap_or(own ^ input.cx.now).wrapping_add(input.cx.morsel as i64)));
+    call.keep_name().args.truncate(position);
+    call.volatility(Volatility::Volatile).with(logic)
+}
+
+/// Each row is allotted `steps` of the generator.
+fn seeded(
     call: &mut Call<'_>,
     position: usize,
     steps: u64,
     run: impl Fn(Input<'_>, &mut Generator) -> Result<Vector> + Send + Sync + 'static,
 ) -> Result<Term> {
-    let given = call.constant(position).map(|seed| seed.as_int().unwrap_or(0));
-    let own = fastrand::i64(..);
-    let logic = batch(move |input| {
-        let seed = given.unwrap_or(own ^ input.cx.now).wrapping_add(input.cx.morsel as i64);
-        run(input, &mut Generator::new(seed, input.cx.first_row * steps))
-    });
-    call.keep_name().args.truncate(position);
-    call.volatility(Volatility::Volatile).with(logic)
+    with_seed(call, position, move |input, seed| run(input, &mut Generator::new(seed, input.cx.first_row * steps)))
+}
+
+/// With a Mersenne Twister, which cannot leap: each batch after the first has a key of its own.
+pub(crate) fn twisted(
+    call: &mut Call<'_>,
+    position: usize,
+    run: fn(Input<'_>, &mut Mt) -> Result<Vector>,
+) -> Result<Term> {
+    with_seed(call, position, move |input, seed| {
+        let words = [seed as u64, input.cx.first_row].into_iter().take(1 + usize::from(input.cx.first_row > 0));
+        run(input, &mut Mt::new_with_key(words.flat_map(|word| [(word >> 32) as u32, word as u32]).collect::<Vec<_>>()))
+    })
+}
+
+/// A number below `bound`, drawn as Java draws it.
+pub(crate) fn below(random: &mut Mt, bound: u32) -> u32 {
+    loop {
+        let bits = random.next_u32() >> 1;
+        if bound.is_power_of_two() {
+            return ((u64::from(bound) * u64::from(bits)) >> 31) as u32;
+        }
+        if i32::try_from(bits - bits % bound + (bound - 1)).is_ok() {
+            return bits % bound;
+        }
+    }
 }
 
 fn uniform(call: &mut Call<'_>) -> Result<Term> {
@@ -77,16 +113,15 @@ fn randstr(call: &mut Call<'_>) -> Result<Term> {
     })
 }
 
-fn write_uuid(out: &mut Vec<u8>, random: &mut Generator) {
-    // One state decides the next, so the process's own generator is mixed in to give all 122 bits their entropy.
-    let bits = u128::from(random.next()) << 64 | u128::from(fastrand::u64(..));
+fn write_uuid(out: &mut Vec<u8>, random: &mut Mt) {
+    let bits = (0..4).fold(0u128, |bits, _| bits << 32 | u128::from(random.next_u32()));
     let bytes = (bits & !(0xf << 76 | 0x3 << 62) | 0x4 << 76 | 0x2 << 62).to_be_bytes();
     let groups = [&bytes[..4], &bytes[4..6], &bytes[6..8], &bytes[8..10], &bytes[10..]];
     firesteel_binding::text::separated(out, b"-", groups, |out, group| write_hex(out, group, false));
 }
 
 /// Marsaglia's xorshift, with Spark's shifts and seeding.
-pub(crate) struct Generator {
+struct Generator {
     state: u64,
     spare_gaussian: Option<f64>,
 }
@@ -119,12 +154,12 @@ impl Generator {
         Self { state, spare_gaussian: None }
     }
 
-    pub fn next(&mut self) -> u64 {
+    fn next(&mut self) -> u64 {
         self.state = step(self.state);
         self.state
     }
 
-    pub fn double(&mut self) -> f64 {
+    fn double(&mut self) -> f64 {
         let (high, low) = (self.next() & ((1 << 26) - 1), self.next() & ((1 << 27) - 1));
         (high << 27 | low) as f64 / (1u64 << 53) as f64
     }

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use firesteel_diagnostic::{Error, Result};
 
 use super::dialect::{Anchors, LINE_ENDS, Translation, translate};
+use super::simple::Simple;
 
 pub(crate) struct Pattern {
     source: String,
@@ -16,6 +17,7 @@ pub(crate) struct Pattern {
 }
 
 enum Engine {
+    Simple(Simple),
     Automaton(regex::Regex),
     Backtracking(fancy_regex::Regex),
 }
@@ -37,6 +39,7 @@ impl Pattern {
     /// Not counting the whole match.
     pub fn group_count(&self) -> usize {
         match &self.quick {
+            Engine::Simple(_) => 0,
             Engine::Automaton(regex) => regex.captures_len() - 1,
             Engine::Backtracking(regex) => regex.captures_len() - 1,
         }
@@ -44,6 +47,7 @@ impl Pattern {
 
     pub fn group_named(&self, name: &str) -> Option<usize> {
         match &self.quick {
+            Engine::Simple(_) => None,
             Engine::Automaton(regex) => regex.capture_names().position(|known| known == Some(name)),
             Engine::Backtracking(regex) => regex.capture_names().position(|known| known == Some(name)),
         }
@@ -65,6 +69,7 @@ impl Pattern {
     #[inline]
     pub fn is_found_in(&self, text: &str) -> Result<bool> {
         match self.engine_for(text)? {
+            Engine::Simple(simple) => Ok(simple.find_at(text, 0).is_some()),
             Engine::Automaton(regex) => Ok(regex.is_match(text)),
             Engine::Backtracking(regex) => regex.is_match(text).map_err(gave_up),
         }
@@ -81,22 +86,29 @@ impl Pattern {
     ) -> Result<()> {
         let (engine, mut locations, mut from) = (self.engine_for(text)?, None, 0);
         while from <= text.len() {
-            let mut report = |groups: Groups<'_>| {
-                groups(0).map(|whole| visit(whole.clone(), groups).map(|more| more.then_some(whole)))
+            let mut report = |whole: Option<Range<usize>>, groups: Groups<'_>| {
+                whole.map(|whole| visit(whole.clone(), groups).map(|more| more.then_some(whole)))
             };
             let found = match engine {
+                Engine::Simple(simple) => {
+                    let found = simple.find_at(text, from);
+                    report(found.clone(), &|_| found.clone())
+                }
                 Engine::Automaton(regex) if with_groups => {
                     let locations = locations.get_or_insert_with(|| regex.capture_locations());
                     let found = regex.captures_read_at(locations, text, from);
-                    report(&|group| found.and(locations.get(group)).map(|(start, end)| start..end))
+                    report(found.map(|found| found.range()), &|group| {
+                        locations.get(group).map(|(start, end)| start..end)
+                    })
                 }
                 Engine::Automaton(regex) => {
-                    let found = regex.find_at(text, from);
-                    report(&|_| found.map(|found| found.range()))
+                    let found = regex.find_at(text, from).map(|found| found.range());
+                    report(found.clone(), &|_| found.clone())
                 }
                 Engine::Backtracking(regex) => {
                     let found = regex.captures_from_pos(text, from).map_err(gave_up)?;
-                    report(&|group| Some(found.as_ref()?.get(group)?.range()))
+                    let group = |group| Some(found.as_ref()?.get(group)?.range());
+                    report(group(0), &group)
                 }
             };
             let Some(whole) = found.transpose()?.flatten() else { break };
@@ -121,6 +133,7 @@ fn compile(source: &str, exact_anchors: bool) -> Result<(Engine, Anchors)> {
     let compiled = translate(source, exact_anchors).and_then(|Translation { pattern, backtracks, anchors }| {
         let engine = match backtracks {
             true => Engine::Backtracking(fancy_regex::Regex::new(&pattern).ok()?),
+            false if let Some(simple) = Simple::new(&pattern) => Engine::Simple(simple),
             false => Engine::Automaton(regex::Regex::new(&pattern).ok()?),
         };
         Some((engine, anchors))

@@ -2,6 +2,7 @@
 
 mod dialect;
 mod matcher;
+mod simple;
 mod split;
 
 use firesteel_binding::rows::{Slice, TextColumn, map, write, write_list};

@@ -2,9 +2,11 @@
 
 use firesteel_binding::lists::Lists;
 use firesteel_binding::rows::{Read, TextColumn, offsets_of, write_list};
-use firesteel_binding::{Call, Term, batch};
+use firesteel_binding::{Call, Input, Term, batch};
 use firesteel_diagnostic::Result;
 use firesteel_types::DataType;
+use firesteel_vector::{Vector, list_array};
+use unicode_segmentation::UnicodeSegmentation;
 
 use super::Pattern;
 use crate::Function;
@@ -23,6 +25,11 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function::new("str_to_map(text: exactly string, pairDelim: exactly string = ',', keyValueDelim: exactly string = ':')", str_to_map)
         .doc("A map from text that two regular expressions cut into pairs, and each pair into a key and a value.")
         .example("str_to_map('a=1&b', '&', '=')", "{\"a\":\"1\",\"b\":null}"),
+    Function::new("sentences(str: string, lang: string = '', country: string = '') -> array<array<string>>", |call| {
+        call.with(batch(sentences).sees_nulls())
+    })
+    .doc("The words of each sentence, by Unicode's rules for any language.")
+    .example("sentences('It burns. Does it?')", "[[\"It\",\"burns\"],[\"Does\",\"it\"]]"),
 ];
 
 enum Splitter {
@@ -99,4 +106,18 @@ fn str_to_map(call: &mut Call<'_>) -> Result<Term> {
         });
         Ok(logic.failing())
     })
+}
+
+fn sentences(input: Input<'_>) -> Result<Vector> {
+    let texts = Option::<&str>::column(&input.args[0]);
+    let (mut words, mut word_ends, mut sentence_ends) = (TextColumn::default(), Vec::new(), Vec::new());
+    for row in 0..input.rows {
+        for sentence in Option::<&str>::get(&texts, row).unwrap_or_default().split_sentence_bounds() {
+            sentence.unicode_words().for_each(|word| words.push(word));
+            word_ends.push(words.count());
+        }
+        sentence_ends.push(word_ends.len());
+    }
+    let sentences = list_array(offsets_of(&word_ends)?, words.into_array(None, &DataType::String), None);
+    Ok(list_array(offsets_of(&sentence_ends)?, sentences, input.args[0].nulls()).into())
 }

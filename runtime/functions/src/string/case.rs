@@ -10,10 +10,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         .doc("In lower case.")
         .example("lower('ÉCOLE')", "école"),
     Function::new("upper or ucase(str: string) -> string", |call| {
-        call.write(|out: &mut Vec<u8>, text: &str| match text.is_ascii() {
-            true => out.extend(text.as_bytes().iter().map(u8::to_ascii_uppercase)),
-            false => text.chars().flat_map(char::to_uppercase).for_each(|c| push_char(out, c)),
-        })
+        call.write(|out: &mut Vec<u8>, text: &str| convert(out, text, u8::to_ascii_uppercase, char::to_uppercase))
     })
     .doc("In upper case.")
     .example("upper('straße')", "STRASSE"),
@@ -23,16 +20,30 @@ pub(super) const FUNCTIONS: &[Function] = &[
 ];
 
 pub(super) fn lower() -> Logic {
-    write(|out: &mut Vec<u8>, text: &str| {
-        if text.is_ascii() {
-            out.extend(text.as_bytes().iter().map(u8::to_ascii_lowercase));
-        } else if text.contains('Σ') {
-            // The one letter whose lower case depends on its neighbours.
-            out.extend_from_slice(text.to_lowercase().as_bytes());
-        } else {
-            text.chars().flat_map(char::to_lowercase).for_each(|c| push_char(out, c));
-        }
+    write(|out: &mut Vec<u8>, text: &str| match !text.is_ascii() && text.contains('Σ') {
+        // The one letter whose lower case depends on its neighbours.
+        true => out.extend_from_slice(text.to_lowercase().as_bytes()),
+        false => convert(out, text, u8::to_ascii_lowercase, char::to_lowercase),
     })
+}
+
+/// Runs of ASCII are converted as bytes, many at a time.
+#[inline]
+fn convert<I: Iterator<Item = char>>(
+    out: &mut Vec<u8>,
+    mut text: &str,
+    ascii: impl Fn(&u8) -> u8,
+    other: impl Fn(char) -> I,
+) {
+    let mut ascii_run = if text.is_ascii() { text.len() } else { 0 };
+    loop {
+        out.extend(text.as_bytes()[..ascii_run].iter().map(&ascii));
+        let mut rest = text[ascii_run..].chars();
+        let Some(next) = rest.next() else { return };
+        other(next).for_each(|c| push_char(out, c));
+        text = rest.as_str();
+        ascii_run = text.bytes().take_while(u8::is_ascii).count();
+    }
 }
 
 fn initcap(out: &mut Vec<u8>, text: &str) {
@@ -52,5 +63,5 @@ fn initcap(out: &mut Vec<u8>, text: &str) {
 
 #[inline]
 pub(crate) fn push_char(out: &mut Vec<u8>, c: char) {
-    out.extend_from_slice(c.encode_utf8(&mut [0; 4]).as_bytes());
+    if c.is_ascii() { out.push(c as u8) } else { out.extend_from_slice(c.encode_utf8(&mut [0; 4]).as_bytes()) }
 }

@@ -64,7 +64,7 @@ fn bind_like(call: &mut Call<'_>, ignore_case: bool) -> Result<Term> {
 }
 
 fn compile(pattern: &str, escape: char) -> Result<Logic> {
-    let (mut segments, mut expression, mut has_wildcard) = (vec![String::new()], String::from("(?s)^"), false);
+    let (mut segments, mut expression, mut has_wildcard) = (vec![String::new()], String::new(), false);
     let mut chars = pattern.chars();
     while let Some(c) = chars.next() {
         let literal = match c {
@@ -93,7 +93,10 @@ fn compile(pattern: &str, escape: char) -> Result<Logic> {
     if !has_wildcard {
         return Ok(Segments::new(segments).logic());
     }
-    let regex = regex::Regex::new(&(expression + "$"))
+    // Without a leading `.*`, the engine can search for the pattern's literals.
+    let start = if expression.starts_with(".*") { "" } else { "^" };
+    let expression = format!("(?s){start}{}$", expression.trim_start_matches(".*"));
+    let regex = regex::Regex::new(&expression)
         .map_err(|_| Error::new("INVALID_PARAMETER_VALUE.PATTERN", "The LIKE pattern is too long."))?;
     Ok(map(move |text: &str| regex.is_match(text)))
 }

@@ -3,12 +3,14 @@
 //! Spark reads them as `DateTimeFormatter` does, or under the legacy parser policy as `SimpleDateFormat` does.
 
 mod compile;
+mod fixed;
 mod format;
 mod parse;
 mod resolve;
 
 use firesteel_diagnostic::{Error, Result};
 use firesteel_types::Settings;
+use fixed::FixedLayout;
 
 use crate::Zone;
 use crate::civil::{join_micros, split_micros};
@@ -35,23 +37,33 @@ impl ParserPolicy {
 #[derive(Clone, Debug)]
 pub struct DateFormatter {
     items: Vec<Item>,
+    fixed: Option<FixedLayout>,
 }
 
 impl DateFormatter {
     pub fn new(pattern: &str, policy: ParserPolicy) -> Result<Self> {
-        Ok(Self { items: compile::compile(pattern, policy, false)? })
+        let items = compile::compile(pattern, policy, false)?;
+        Ok(Self { fixed: FixedLayout::new(&items), items })
     }
 
+    #[inline]
     pub fn write_timestamp(&self, out: &mut Vec<u8>, instant: i64, zone: &Zone) {
-        format::write(out, &self.items, zone.day_and_time(instant), instant, zone);
+        self.write(out, zone.day_and_time(instant), instant, zone);
     }
 
     pub fn write_timestamp_ntz(&self, out: &mut Vec<u8>, local: i64) {
-        format::write(out, &self.items, split_micros(local), local, &Zone::UTC);
+        self.write(out, split_micros(local), local, &Zone::UTC);
     }
 
     pub fn write_date(&self, out: &mut Vec<u8>, days: i32) {
-        format::write(out, &self.items, (days, 0), 0, &Zone::UTC);
+        self.write(out, (days, 0), 0, &Zone::UTC);
+    }
+
+    #[inline]
+    fn write(&self, out: &mut Vec<u8>, day_and_time: (i32, i64), instant: i64, zone: &Zone) {
+        if !self.fixed.as_ref().is_some_and(|fixed| fixed.write(out, day_and_time)) {
+            format::write(out, &self.items, day_and_time, instant, zone);
+        }
     }
 }
 
@@ -59,7 +71,9 @@ impl DateFormatter {
 #[derive(Clone, Debug)]
 pub struct DateParser {
     items: Vec<Item>,
+    fixed: Option<FixedLayout>,
     is_legacy: bool,
+    rolls_over: bool,
     /// The legacy reading of the pattern, under [`ParserPolicy::Exception`].
     legacy_check: Option<Box<Self>>,
 }
@@ -67,14 +81,23 @@ pub struct DateParser {
 impl DateParser {
     pub fn new(pattern: &str, policy: ParserPolicy) -> Result<Self> {
         let legacy = || Self::new(pattern, ParserPolicy::Legacy).ok().map(Box::new);
+        let items = compile::compile(pattern, policy, true)?;
         Ok(Self {
-            items: compile::compile(pattern, policy, true)?,
+            fixed: FixedLayout::new(&items),
+            items,
             is_legacy: policy == ParserPolicy::Legacy,
+            rolls_over: false,
             legacy_check: (policy == ParserPolicy::Exception).then(legacy).flatten(),
         })
     }
 
+    /// As a lenient `SimpleDateFormat`: a field past its range carries into the next, so 32 January is 1 February.
+    pub fn lenient(pattern: &str) -> Result<Self> {
+        Ok(Self { rolls_over: true, ..Self::new(pattern, ParserPolicy::Legacy)? })
+    }
+
     /// The instant, in `zone` unless the text names its own.
+    #[inline]
     pub fn parse_timestamp(&self, text: &[u8], zone: &Zone) -> Option<i64> {
         let (day, time, own_zone) = self.read(text)?;
         own_zone.as_ref().unwrap_or(zone).instant_of(day, time, None)
@@ -99,11 +122,18 @@ impl DateParser {
             .with_help("Set spark.sql.legacy.timeParserPolicy to LEGACY to read it, or to CORRECTED to refuse it."))
     }
 
-    fn read(&self, mut text: &[u8]) -> Option<(i64, i64, Option<Zone>)> {
+    #[inline]
+    fn read(&self, text: &[u8]) -> Option<(i64, i64, Option<Zone>)> {
+        let quick = self.fixed.as_ref().and_then(|fixed| fixed.read(text));
+        quick.map_or_else(|| self.read_items(text), |(day, time)| Some((day, time, None)))
+    }
+
+    fn read_items(&self, mut text: &[u8]) -> Option<(i64, i64, Option<Zone>)> {
         let mut fields = resolve::Fields::new(self.is_legacy);
         parse::read(&mut text, &self.items, &mut fields)?;
         // The legacy parser stops at the end of the pattern and ignores the rest.
-        (text.is_empty() || self.is_legacy).then(|| fields.resolve())?
+        (text.is_empty() || self.is_legacy)
+            .then(|| if self.rolls_over { fields.roll_over() } else { fields.resolve() })?
     }
 }
 

@@ -41,6 +41,25 @@ impl Fields {
         Some((self.day()?, self.time()?.since_midnight(), self.zone))
     }
 
+    /// As [`Self::resolve`], where any field may be past its range.
+    pub fn roll_over(mut self) -> Option<(i64, i64, Option<Zone>)> {
+        let or = |field, default| self.get(field).unwrap_or(default);
+        let wrapped = |field, period: i64| self.get(field).map(|hour| if hour == period { 0 } else { hour });
+        let of_half_day = self.get(Field::HalfDayHour).or(wrapped(Field::HalfDayHourFromOne, 12)).unwrap_or(0);
+        let hour =
+            self.get(Field::Hour).or(wrapped(Field::HourFromOne, 24)).unwrap_or(of_half_day + 12 * or(Field::AmPm, 0));
+        let time =
+            (((hour * 60 + or(Field::Minute, 0)) * 60 + or(Field::Second, 0)) * 1000 + or(Field::Millis, 0)) * 1000;
+        let year = if or(Field::Era, 1) == 0 { 1 - or(Field::YearOfEra, 1970) } else { or(Field::YearOfEra, 1970) };
+        let (month, day) =
+            self.get(Field::DayOfYear).map_or((or(Field::Month, 1), or(Field::DayOfMonth, 1)), |day| (1, day));
+        let day = match self.get(Field::WeekYear) {
+            Some(_) => self.day()?,
+            None => Date::new(year + (month - 1).div_euclid(12), (month - 1).rem_euclid(12) + 1, 1)?.days() + day - 1,
+        };
+        Some((day, time, self.zone))
+    }
+
     #[inline]
     fn day(&mut self) -> Option<i64> {
         if let Some(year) = self.get(Field::YearOfEra) {
