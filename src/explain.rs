@@ -80,7 +80,8 @@ impl Engine {
     /// Applies a statement to `state` without touching files, and returns the queries that it would run.
     pub(crate) fn rehearse(&self, statement: &Statement, state: &mut State) -> Result<Vec<Planned>> {
         let host = Rehearsal::new(self);
-        let outcome = apply(statement, &mut state.catalog, &mut state.settings, &host)?;
+        let outcome = apply(statement, &mut state.catalog, &mut state.settings, &host);
+        let outcome = state.catalog.check_lookups().and(outcome)?;
         let mut queries = host.into_queries();
         match outcome {
             Outcome::Done => {}

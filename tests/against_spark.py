@@ -22,7 +22,11 @@ def agree(ours: Answer, theirs: Answer) -> bool:
 
 
 def compare(shared: Any, binary: Path, case: Path) -> int:
-    statements = [sql.strip() for sql in re.split(r";[ \t]*$(?!\n(?: |END\b))", case.read_text(), flags=re.MULTILINE) if sql.strip()]
+    statements = [
+        sql.strip()
+        for sql in re.split(r";[ \t]*$(?!\n(?: |END\b))", case.read_text(), flags=re.MULTILINE)
+        if sql.strip()
+    ]
     with tempfile.TemporaryDirectory() as our_folder, tempfile.TemporaryDirectory() as their_folder:
         spark = shared.newSession()
         spark.conf.set("data", str(ROOT / "tests" / "data"))

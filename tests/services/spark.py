@@ -44,9 +44,14 @@ def ask_spark(spark: Any, sql: str) -> Answer:
         return getattr(error, "getCondition", lambda: None)() or ""
 
 
-def ask_firesteel(binary: Path, statements: list[str], folder: str) -> list[Answer]:
+def ask_firesteel(binary: Path, statements: list[str], folder: str, *more_settings: str) -> list[Answer]:
     settings = [f"data={ROOT / 'tests' / 'data'}", f"tmp={folder}", f"spark.sql.session.timeZone={ZONE}"]
-    command = [str(binary.resolve()), "shell", "--json", *(f"--conf={setting}" for setting in settings)]
+    command = [
+        str(binary.resolve()),
+        "shell",
+        "--json",
+        *(f"--conf={setting}" for setting in [*settings, *more_settings]),
+    ]
     requests = "".join(json.dumps({"sql": sql}) + "\n" for sql in statements)
     output = subprocess.run(command, input=requests, cwd=folder, capture_output=True, text=True, check=True).stdout
     return [

@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use firesteel_diagnostic::Result;
 use firesteel_types::{DataType, Value};
 
-use crate::{DEFAULT_DATABASE, Function, QualifiedName, Relation};
+use crate::lookup::Remote;
+use crate::{Change, DEFAULT_DATABASE, Found, Function, GLOBAL_TEMP, Lookup, QualifiedName, Relation, Wanted};
 
 /// Clones share databases and global temporary views, as sessions do. See also [`Self::overlay`].
 #[derive(Clone, Debug)]
@@ -23,6 +25,24 @@ struct Entries {
     databases: BTreeMap<Arc<str>, Arc<Database>>,
     relations: BTreeMap<QualifiedName, Arc<Relation>>,
     functions: BTreeMap<QualifiedName, Arc<Function>>,
+    remote: Option<Remote>,
+}
+
+impl Entries {
+    fn fetch(&mut self, wanted: impl FnOnce() -> Wanted) -> &Self {
+        let Found { databases, relations } =
+            self.remote.as_mut().map(|remote| remote.fetch(wanted())).unwrap_or_default();
+        self.databases.extend(databases.into_iter().map(|database| (database.name.clone(), Arc::new(database))));
+        self.relations.extend(relations.into_iter().map(|relation| (relation.name.clone(), Arc::new(relation))));
+        self
+    }
+
+    fn note(&mut self, change: impl FnOnce() -> Change) -> &mut Self {
+        if let Some(remote) = &mut self.remote {
+            remote.note(change());
+        }
+        self
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -52,6 +72,33 @@ impl Catalog {
         catalog
     }
 
+    /// A catalog that asks `lookup` for its databases, tables and views.
+    pub fn with_lookup(warehouse: &str, lookup: Arc<dyn Lookup>) -> Self {
+        Self::session(
+            warehouse.into(),
+            Arc::new(Mutex::new(Entries { remote: Some(Remote::new(lookup)), ..Entries::default() })),
+        )
+    }
+
+    /// What the lookup has yet to be told of.
+    pub fn take_changes(&self) -> Vec<Change> {
+        self.shared().remote.iter_mut().flat_map(|remote| std::mem::take(&mut remote.changes)).collect()
+    }
+
+    /// Fails if the lookup has since this was last called. What it was asked for seemed not to exist.
+    pub fn check_lookups(&self) -> Result<()> {
+        self.shared().remote.as_mut().and_then(|remote| remote.failure.take()).map_or(Ok(()), Err)
+    }
+
+    /// Drops all that came from the lookup, and any changes to it.
+    pub fn forget(&self) {
+        let Entries { databases, relations, functions, remote: Some(remote) } = &mut *self.shared() else { return };
+        *remote = Remote::new(remote.lookup.clone());
+        databases.clear();
+        relations.retain(|name, _| name.is_temporary());
+        functions.clear();
+    }
+
     /// The catalog of another session, with nothing temporary but the global views.
     pub fn new_session(&self) -> Self {
         Self::session(self.warehouse.clone(), self.shared.clone())
@@ -75,7 +122,15 @@ impl Catalog {
         if database.is_some() { read(&self.shared()) } else { read(&self.private) }
     }
 
-    fn write<T>(&mut self, name: &QualifiedName, write: impl FnOnce(&mut Entries) -> T) -> T {
+    fn write<T>(
+        &mut self,
+        name: &QualifiedName,
+        change: fn(QualifiedName) -> Change,
+        write: impl FnOnce(&mut Entries) -> T,
+    ) -> T {
+        if !name.is_temporary() {
+            self.shared().note(|| change(name.clone()));
+        }
         if name.database.is_some() { write(&mut self.shared()) } else { write(&mut self.private) }
     }
 
@@ -92,42 +147,52 @@ impl Catalog {
     }
 
     pub fn database(&self, name: &str) -> Option<Arc<Database>> {
-        self.shared().databases.get(name.to_lowercase().as_str()).cloned()
+        let name: Arc<str> = name.to_lowercase().into();
+        self.shared().fetch(|| Wanted::Database(name.clone())).databases.get(&name).cloned()
     }
 
     pub fn databases(&self) -> Vec<Arc<Database>> {
-        self.shared().databases.values().cloned().collect()
+        self.shared().fetch(|| Wanted::Databases).databases.values().cloned().collect()
     }
 
     pub fn put_database(&self, database: Database) {
-        self.shared().databases.insert(database.name.clone(), Arc::new(database));
+        self.shared()
+            .note(|| Change::Database(database.name.clone()))
+            .databases
+            .insert(database.name.clone(), Arc::new(database));
     }
 
     /// Removes what it holds too.
     pub fn remove_database(&mut self, database: &Database) {
         let mut shared = self.shared();
-        shared.databases.remove(&database.name);
+        shared.note(|| Change::Database(database.name.clone())).databases.remove(&database.name);
         shared.relations.retain(|name, _| name.database.as_ref() != Some(&database.name));
         shared.functions.retain(|name, _| name.database.as_ref() != Some(&database.name));
     }
 
     pub fn relation(&self, name: &QualifiedName) -> Option<Arc<Relation>> {
+        if !name.is_temporary() {
+            self.shared().fetch(|| Wanted::Relation(name.clone()));
+        }
         self.read(name.database.as_deref(), |entries| entries.relations.get(name).cloned())
     }
 
     /// Those of a database, or the session's temporary views, by name.
     pub fn relations(&self, database: Option<&str>) -> Vec<Arc<Relation>> {
+        if let Some(database) = database.filter(|&database| database != GLOBAL_TEMP) {
+            self.shared().fetch(|| Wanted::Relations(database.into()));
+        }
         self.read(database, |entries| within(&entries.relations, database))
     }
 
     /// Replaces any other of its name.
     pub fn put_relation(&mut self, relation: Relation) {
         let name = relation.name.clone();
-        self.write(&name, |entries| entries.relations.insert(name.clone(), Arc::new(relation)));
+        self.write(&name, Change::Relation, |entries| entries.relations.insert(name.clone(), Arc::new(relation)));
     }
 
     pub fn remove_relation(&mut self, name: &QualifiedName) -> Option<Arc<Relation>> {
-        self.write(name, |entries| entries.relations.remove(name))
+        self.write(name, Change::Relation, |entries| entries.relations.remove(name))
     }
 
     pub fn function(&self, name: &QualifiedName) -> Option<Arc<Function>> {
@@ -140,11 +205,11 @@ impl Catalog {
 
     pub fn put_function(&mut self, function: Function) {
         let name = function.name.clone();
-        self.write(&name, |entries| entries.functions.insert(name.clone(), Arc::new(function)));
+        self.write(&name, Change::Function, |entries| entries.functions.insert(name.clone(), Arc::new(function)));
     }
 
     pub fn remove_function(&mut self, name: &QualifiedName) -> Option<Arc<Function>> {
-        self.write(name, |entries| entries.functions.remove(name))
+        self.write(name, Change::Function, |entries| entries.functions.remove(name))
     }
 
     pub fn variable(&self, name: &str) -> Option<&Variable> {

@@ -68,7 +68,7 @@ impl Warehouse {
             if exclusive.is_some() {
                 transaction::settle_abandoned(&self.own_folder(), &stored.committed)?;
             }
-            Ok(Transaction::new(self.own_folder()))
+            Ok(Transaction::new(Some(self.own_folder())))
         };
         begin().map_err(|cause| self.failed(cause))
     }

@@ -13,7 +13,8 @@ use serde_json::{Value, json};
 const NOTE_EXTENSION: &str = "undo";
 
 pub struct Transaction {
-    folder: PathBuf,
+    /// Where its note goes. `None` if it keeps none.
+    folder: Option<PathBuf>,
     id: String,
     note: Option<File>,
     steps: Vec<Step>,
@@ -34,7 +35,12 @@ enum Step {
 }
 
 impl Transaction {
-    pub(crate) fn new(folder: PathBuf) -> Self {
+    /// One that can be undone only by the process that began it, for a catalog that is not the warehouse's.
+    pub fn unnoted() -> Self {
+        Self::new(None)
+    }
+
+    pub(crate) fn new(folder: Option<PathBuf>) -> Self {
         Self { folder, id: format!("{:016x}", fastrand::u64(..)), note: None, steps: Vec::new() }
     }
 
@@ -64,7 +70,7 @@ impl Transaction {
     }
 
     fn note_path(&self) -> PathBuf {
-        self.folder.join(&self.id).with_extension(NOTE_EXTENSION)
+        self.folder.as_deref().unwrap_or(Path::new("")).join(&self.id).with_extension(NOTE_EXTENSION)
     }
 
     fn aside(&self, folder: &Path, step: usize) -> PathBuf {
@@ -72,12 +78,16 @@ impl Transaction {
     }
 
     fn note(&mut self, step: Step) -> io::Result<()> {
+        let Some(folder) = &self.folder else {
+            self.steps.push(step);
+            return Ok(());
+        };
         let note = match self.note.take() {
             Some(note) => note,
             None => {
                 // The note takes its name only once it is locked.
-                let draft = self.folder.join(&self.id);
-                let note = fs::create_dir_all(&self.folder).and_then(|()| File::create_new(&draft))?;
+                let draft = folder.join(&self.id);
+                let note = fs::create_dir_all(folder).and_then(|()| File::create_new(&draft))?;
                 let _ = note.lock();
                 fs::rename(draft, self.note_path()).map(|()| note)?
             }
@@ -96,7 +106,7 @@ impl Transaction {
     }
 
     /// Each step may or may not have been taken, and this may itself be repeated.
-    pub(crate) fn settle(self, is_committed: bool) -> io::Result<()> {
+    pub fn settle(self, is_committed: bool) -> io::Result<()> {
         for (index, step) in self.steps.iter().enumerate().rev() {
             let settled = match step {
                 Step::Removed(folder) if is_committed => fs::remove_dir_all(self.aside(folder, index)),
@@ -122,7 +132,7 @@ pub(crate) fn notes(folder: &Path) -> io::Result<Vec<String>> {
 
 pub(crate) fn settle_abandoned(folder: &Path, committed: &[String]) -> io::Result<()> {
     for id in notes(folder)? {
-        let mut transaction = Transaction { folder: folder.to_owned(), id, note: None, steps: Vec::new() };
+        let mut transaction = Transaction { folder: Some(folder.to_owned()), id, note: None, steps: Vec::new() };
         transaction.note = File::open(transaction.note_path()).ok().filter(|note| note.try_lock().is_ok());
         // Its owner may have just settled it.
         let Some(text) = transaction.note.as_ref().and_then(|_| fs::read_to_string(transaction.note_path()).ok())
@@ -163,7 +173,7 @@ mod tests {
             };
             ["dropped/part", "old/part"].into_iter().for_each(write);
 
-            let mut transaction = Transaction::new(path("own"));
+            let mut transaction = Transaction::new(Some(path("own")));
             transaction.remove(&path("dropped")).unwrap();
             transaction.rename(&path("old"), &path("new")).unwrap();
             transaction.will_fill(&path("created"), "7").unwrap();

@@ -149,6 +149,15 @@ impl Listing {
     }
 }
 
+/// The values, as text, of each partition that has a file `levels` folders down.
+pub fn partition_folders(table: &Place, levels: usize) -> Result<Vec<Vec<Option<String>>>> {
+    let listing = Listing::new(vec![table.clone()], true, true, &Options::default(), &Warnings::default())?;
+    let values = |file: &DataFile| Some(file.keys.get(..levels)?.iter().map(|key| key.text.clone()).collect());
+    let mut partitions: Vec<_> = listing.files(&|_| Ok(true))?.iter().filter_map(values).collect();
+    partitions.dedup();
+    Ok(partitions)
+}
+
 /// Whether `folder` has any file that a reader would take for data.
 pub fn holds_data(folder: &Place) -> io::Result<bool> {
     if let Some(folder) = folder.local() {

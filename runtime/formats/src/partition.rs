@@ -10,13 +10,13 @@ use firesteel_types::{DataType, Field, Settings, Value};
 use firesteel_vector::value_at;
 
 /// Stands for null, and for the empty string.
-const DEFAULT_PARTITION: &str = "__HIVE_DEFAULT_PARTITION__";
+pub const DEFAULT_PARTITION: &str = "__HIVE_DEFAULT_PARTITION__";
 
 /// What one folder's name says.
 #[derive(Clone, Debug)]
 pub(crate) struct Key {
     pub column: String,
-    text: Option<String>,
+    pub text: Option<String>,
 }
 
 impl Key {
@@ -89,9 +89,13 @@ impl Partitioning {
             (Value::Int(whole), of) if of.is_integral() => number::write_long(&mut text, whole),
             _ => self.writer.write(&mut text, values, row, &field.data_type),
         }
-        let text = if text.is_empty() { DEFAULT_PARTITION.to_owned() } else { escape(&String::from_utf8_lossy(&text)) };
-        format!("{}={text}", escape(&field.name))
+        partition_folder(&field.name, &String::from_utf8_lossy(&text))
     }
+}
+
+/// The name of the folder for a value's text, which is empty for null.
+pub fn partition_folder(column: &str, text: &str) -> String {
+    format!("{}={}", escape(column), if text.is_empty() { DEFAULT_PARTITION.to_owned() } else { escape(text) })
 }
 
 fn escape(text: &str) -> String {
