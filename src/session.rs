@@ -13,10 +13,9 @@ use firesteel_logical::{Plan, Query};
 use firesteel_resolve::{Outcome, apply};
 use firesteel_types::{DataType, Field, Settings};
 
-use firesteel_warehouse::Warehouse;
-
 use crate::engine::{Engine, guarded};
 use crate::host::Running;
+use crate::keeper::Keeper;
 use crate::places::Places;
 use crate::rows::Listing;
 use crate::variables::parse;
@@ -34,28 +33,38 @@ pub struct Session {
 pub(crate) struct State {
     pub catalog: Catalog,
     pub settings: Settings,
-    /// Where the catalog lasts. `None` for an overlay.
-    warehouse: Option<Arc<Warehouse>>,
+    /// `None` for an overlay.
+    keeper: Option<Keeper>,
 }
 
 impl State {
     /// A copy whose changes no session sees.
     pub(crate) fn overlay(&self) -> Self {
-        Self { catalog: self.catalog.overlay(), settings: self.settings.clone(), warehouse: None }
+        Self { catalog: self.catalog.overlay(), settings: self.settings.clone(), keeper: None }
     }
 
-    fn apply(&mut self, statement: &Statement, engine: &Engine) -> Result<Outcome> {
-        let Self { catalog, settings, warehouse } = self;
-        let warehouse = warehouse
-            .as_ref()
-            .ok_or_else(|| Error::new("READ_ONLY_SESSION", "This session only checks and explains."))?;
-        let host = Running { engine, transaction: RefCell::new(warehouse.begin(catalog)?) };
-        let outcome = guarded(|| apply(statement, catalog, settings, &host));
+    pub(crate) fn apply(&mut self, statement: &Statement, engine: &Engine) -> Result<Outcome> {
+        let may_change = !matches!(statement.kind, StatementKind::Query(_));
+        self.hosted(engine, may_change, |catalog, settings, host| apply(statement, catalog, settings, host))
+    }
+
+    /// Gives `work` a host that carries things out, and saves what it changes in the catalog.
+    pub(crate) fn hosted<T>(
+        &mut self,
+        engine: &Engine,
+        may_change: bool,
+        work: impl FnOnce(&mut Catalog, &mut Settings, &Running<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let Self { catalog, settings, keeper } = self;
+        let keeper =
+            keeper.as_ref().ok_or_else(|| Error::new("READ_ONLY_SESSION", "This session only checks and explains."))?;
+        let host = Running { engine, transaction: RefCell::new(keeper.begin(catalog)?) };
+        let outcome = guarded(|| work(catalog, settings, &host));
         // A block that fails keeps what its earlier statements did.
-        if !matches!(statement.kind, StatementKind::Query(_)) {
-            warehouse.commit(host.transaction.into_inner(), catalog)?;
+        if may_change {
+            keeper.commit(host.transaction.into_inner(), catalog)?;
         }
-        outcome
+        catalog.check_lookups().and(outcome)
     }
 }
 
@@ -88,11 +97,11 @@ impl Session {
     /// Another session, which shares tables, global temporary views and threads with this one, but not temporary views,
     /// variables or later settings.
     pub fn new_session(&self) -> Self {
-        let State { catalog, warehouse, .. } = &*self.state();
+        let State { catalog, keeper, .. } = &*self.state();
         self.with_state(State {
             catalog: catalog.new_session(),
             settings: self.initial_settings.clone(),
-            warehouse: warehouse.clone(),
+            keeper: keeper.clone(),
         })
     }
 
@@ -116,7 +125,7 @@ impl Session {
     /// A copy of the session as it is now, whose changes nobody sees.
     pub(crate) fn overlay(&self) -> Result<State> {
         let state = &mut *self.state();
-        state.warehouse.as_ref().map_or(Ok(()), |warehouse| warehouse.refresh(&mut state.catalog))?;
+        state.keeper.as_ref().map_or(Ok(()), |keeper| keeper.refresh(&mut state.catalog))?;
         Ok(state.overlay())
     }
 
@@ -203,21 +212,11 @@ impl SessionBuilder {
         dialect.inspect(|dialect| dialect.apply(&mut settings));
         settings.keep_as_initial();
         let places = Places::new(mounts, &warehouse);
-        let state = State {
-            catalog: Catalog::new(&warehouse.to_string_lossy()),
-            settings: settings.clone(),
-            warehouse: Some(Arc::new(Warehouse::new(warehouse))),
-        };
-        Session {
-            engine: Arc::new(Engine {
-                runtime: Runtime::new(config),
-                jvm: Default::default(),
-                places,
-                warnings: Default::default(),
-                optional_rules,
-            }),
-            initial_settings: settings,
-            state: Arc::new(Mutex::new(state)),
-        }
+        let runtime = Runtime::new(config);
+        let engine =
+            Arc::new(Engine { runtime, jvm: Default::default(), places, warnings: Default::default(), optional_rules });
+        let (keeper, catalog) = Keeper::new(warehouse, &settings, &engine);
+        let state = State { catalog, settings: settings.clone(), keeper: Some(keeper) };
+        Session { engine, initial_settings: settings, state: Arc::new(Mutex::new(state)) }
     }
 }

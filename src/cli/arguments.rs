@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use firesteel::{Dialect, OutputFormat, Session, Stage};
+use firesteel::{Dialect, JobArguments, OutputFormat, Session, Stage};
 
 /// Compiles, checks, explains and runs Spark SQL and HiveQL scripts with no cluster.
 #[derive(Parser)]
@@ -56,6 +56,21 @@ pub enum Command {
         json: bool,
         #[arg(long, value_enum, default_value_t, conflicts_with = "json")]
         format: OutputFormat,
+    },
+    /// Manages libraries of data quality rules
+    #[command(subcommand)]
+    Rules(Rules),
+}
+
+#[derive(Subcommand)]
+pub enum Rules {
+    /// Fills a rule library from a rule service, with the token in FIRESTEEL_RULES_TOKEN
+    Refresh {
+        /// The service's address
+        url: String,
+        /// The library's file
+        #[arg(short = 'o', value_name = "FILE", default_value = "rules.json")]
+        library: PathBuf,
     },
 }
 
@@ -113,12 +128,29 @@ pub struct SessionOptions {
     /// The most that joins, aggregations and sorts may hold, such as 512m or 8g.
     #[arg(long, global = true, value_name = "SIZE", value_parser = size)]
     memory: Option<usize>,
+    /// Jars with Java functions, separated by commas
+    #[arg(long, global = true, value_name = "FILES")]
+    jars: Option<String>,
+    /// Chooses one of a job's contexts
+    #[arg(long, global = true, value_name = "NAME")]
+    context: Option<String>,
+    /// Sets a variable of a job's context
+    #[arg(long, global = true, value_name = "KEY=VALUE", value_parser = pair)]
+    param: Vec<(String, String)>,
+    /// Makes a job's random values the same on every run
+    #[arg(long, global = true, value_name = "N")]
+    seed: Option<u64>,
 }
 
 impl SessionOptions {
+    pub fn job_arguments(&self) -> JobArguments {
+        JobArguments { context: self.context.clone(), parameters: self.param.clone(), seed: self.seed }
+    }
+
     pub fn session(&self) -> Session {
         let hivevars = self.hivevar.iter().map(|(key, value)| (format!("hivevar:{key}"), value.clone()));
         let settings = self.hiveconf.iter().chain(&self.conf).cloned().chain(hivevars);
+        let settings = settings.chain(self.jars.clone().map(|jars| ("spark.jars".into(), jars)));
         let mut builder = settings.fold(Session::builder(), |builder, (key, value)| builder.config(key, value));
         builder = self.mount.iter().fold(builder, |builder, (prefix, folder)| builder.mount(prefix, folder));
         let configured =

@@ -3,16 +3,18 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use firesteel::{Finding, Script, Session, Severity};
+use firesteel::{Finding, Job, JobArguments, Script, Session, Severity};
 use serde_json::json;
 
 use super::arguments::ReportFormat;
+use super::jobs::Migration;
 use super::{Failure, Outcome, has_colour, print, read_script};
 
 pub fn check(
     session: &Session,
     paths: &[PathBuf],
     sql: Option<String>,
+    job_arguments: &JobArguments,
     syntax_only: bool,
     format: ReportFormat,
 ) -> Outcome {
@@ -22,10 +24,11 @@ pub fn check(
         find_scripts(path, &mut files)
             .map_err(|cause| Failure::Call(format!("Cannot read {}: {cause}.", path.display())))?;
         if files.len() == before {
-            return Err(Failure::Call(format!("There are no .sql or .hql files in {}.", path.display())));
+            return Err(Failure::Call(format!("There are no scripts or jobs in {}.", path.display())));
         }
     }
     let (mut scripts, mut findings) = (Vec::from_iter(sql.map(|sql| Script::new("-e", &sql))), Vec::new());
+    let (jobs, files): (Vec<_>, Vec<_>) = files.into_iter().partition(|file| Job::is_named(file));
     let count = scripts.len() + files.len();
     for file in &files {
         match read_script(file) {
@@ -37,6 +40,17 @@ pub fn check(
         }
     }
     findings.extend(if syntax_only { session.check_syntax(&scripts) } else { session.check(&scripts) });
+
+    let mut migration = Migration::default();
+    for job in jobs.iter().filter_map(|file| Job::read(file).transpose()) {
+        let found = match job {
+            Ok(_) if syntax_only => Vec::new(),
+            Ok(job) => session.check_job(&job, job_arguments),
+            Err(error) => vec![Finding { severity: Severity::Error, error }],
+        };
+        migration.add(&found);
+        findings.extend(found);
+    }
 
     let errors = findings.iter().filter(|finding| finding.severity == Severity::Error).count();
     match format {
@@ -53,10 +67,17 @@ pub fn check(
             }
             eprintln!(
                 "Checked {}: {}, {}.",
-                counted(count, "script"),
+                match migration.jobs {
+                    0 => counted(count, "script"),
+                    jobs if count == 0 => counted(jobs, "job"),
+                    jobs => format!("{} and {}", counted(count, "script"), counted(jobs, "job")),
+                },
                 counted(errors, "error"),
                 counted(findings.len() - errors, "warning")
             );
+            if migration.jobs > 1 && !syntax_only {
+                eprintln!("{}", migration.report());
+            }
         }
     }
     if errors == 0 { Ok(()) } else { Err(Failure::Job(Vec::new())) }
@@ -75,7 +96,7 @@ fn find_scripts(path: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
         let is_script = path
             .extension()
             .is_some_and(|extension| extension.eq_ignore_ascii_case("sql") || extension.eq_ignore_ascii_case("hql"));
-        if entry.file_type()?.is_dir() || is_script && path.is_file() {
+        if entry.file_type()?.is_dir() || (is_script || Job::is_named(&path)) && path.is_file() {
             find_scripts(&path, files)?;
         }
     }

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod check;
+mod jobs;
 mod protocol;
 mod shell;
 
@@ -10,9 +11,9 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
-use firesteel::{Error, OutputFormat, Script, Session, Stage};
+use firesteel::{Error, Job, OutputFormat, Script, Session, Stage};
 
-use self::arguments::{Arguments, Command, Input};
+use self::arguments::{Arguments, Command, Input, Rules};
 
 /// Why a command did not succeed.
 enum Failure {
@@ -56,6 +57,7 @@ pub fn report_panic() -> ExitCode {
 }
 
 fn dispatch(Arguments { command, session: options }: Arguments, session: &Session) -> Outcome {
+    let job_arguments = options.job_arguments();
     let database =
         options.database.map(|name| Script::new("--database", &format!("USE `{}`", name.replace('`', "``"))));
     let setup =
@@ -65,17 +67,25 @@ fn dispatch(Arguments { command, session: options }: Arguments, session: &Sessio
     let prepare = || setup.iter().try_for_each(|script| session.run(script, |_| Ok(())).map_err(Failure::Job));
     match command {
         Command::Run { input, format } => {
+            if let Some(job) = input.job()? {
+                return prepare().and_then(|()| jobs::run(session, &job, &job_arguments, format));
+            }
             let script = input.script()?;
             prepare().and_then(|()| run(session, &script, format))
         }
         Command::Check { mut paths, sql, file, syntax_only, format } => {
             paths.extend(file);
-            check::check(&rehearsed()?, &paths, sql, syntax_only, format)
+            check::check(&rehearsed()?, &paths, sql, &job_arguments, syntax_only, format)
         }
         Command::Explain { input, stage } => {
-            let plans = rehearsed()?.explain(&input.script()?, if stage.is_empty() { &Stage::ALL } else { &stage })?;
+            let stages = if stage.is_empty() { &Stage::ALL[..] } else { &stage };
+            let plans = match input.job()? {
+                Some(job) => rehearsed()?.explain_job(&job, &job_arguments, stages).map_err(Failure::Job)?,
+                None => rehearsed()?.explain(&input.script()?, stages)?,
+            };
             Ok(print(|out| out.write_all(plans.as_bytes()))?)
         }
+        Command::Rules(Rules::Refresh { url, library }) => jobs::refresh_rules(&url, &library),
         Command::Shell { json: true, .. } => prepare().and_then(|()| protocol::serve(session)),
         Command::Shell { json: false, format } => prepare().and_then(|()| shell::interact(session, format)),
     }
@@ -86,6 +96,15 @@ fn run(session: &Session, script: &Script, format: OutputFormat) -> Outcome {
 }
 
 impl Input {
+    fn job(&self) -> Outcome<Option<Job>> {
+        self.path
+            .as_ref()
+            .or(self.file.as_ref())
+            .filter(|path| Job::is_named(path))
+            .map(|path| jobs::read(path))
+            .transpose()
+    }
+
     fn script(self) -> Outcome<Script> {
         match self.path.or(self.file) {
             Some(path) => read_script(&path),
@@ -95,15 +114,12 @@ impl Input {
 }
 
 fn read_script(path: &Path) -> Outcome<Script> {
-    if path
-        .extension()
-        .is_some_and(|extension| ["yaml", "yml", "item", "jobscript"].iter().any(|job| extension == *job))
-    {
-        return Err(Error::not_implemented(format_args!("Reading job files such as {}", path.display())).into());
-    }
-    Script::read(path).map_err(|error| {
-        if error.location().is_none() { Failure::Call(error.message().to_owned()) } else { error.into() }
-    })
+    Script::read(path).map_err(unreadable)
+}
+
+/// A file that is not there is the call's fault, and what is wrong inside one is the job's.
+fn unreadable(error: Error) -> Failure {
+    if error.location().is_none() { Failure::Call(error.message().to_owned()) } else { error.into() }
 }
 
 /// A reader that has gone, as `head` does, is no failure: the script's later statements still run.

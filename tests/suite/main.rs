@@ -3,6 +3,7 @@
 mod cases;
 mod cli;
 mod functions;
+mod jobs;
 mod library;
 mod process;
 mod warehouse;

@@ -35,7 +35,8 @@ pub fn parse_item(source: &Source) -> Result<Option<Element>> {
     }
     // A document type is refused, so there are no entities to expand.
     let document = roxmltree::Document::parse(text).map_err(|cause| {
-        let line: usize = text.split_inclusive('\n').take(cause.pos().row.saturating_sub(1) as usize).map(str::len).sum();
+        let line: usize =
+            text.split_inclusive('\n').take(cause.pos().row.saturating_sub(1) as usize).map(str::len).sum();
         syntax_error(format!("This is not XML: {cause}."), source.span(line..line + 1))
     })?;
     let job = document.descendants().find(|node| node.tag_name().name() == "ProcessType");
@@ -52,5 +53,10 @@ fn element(node: roxmltree::Node<'_, '_>, source: &Source, depth: usize) -> Resu
         (attribute.name().to_owned(), Node::text(attribute.value(), source.span(attribute.range_value())))
     };
     let children = node.children().filter(roxmltree::Node::is_element).map(|child| element(child, source, depth + 1));
-    Ok(Element { name: name.to_owned(), attributes: node.attributes().map(attribute).collect(), children: children.collect::<Result<_>>()?, span })
+    Ok(Element {
+        name: name.to_owned(),
+        attributes: node.attributes().map(attribute).collect(),
+        children: children.collect::<Result<_>>()?,
+        span,
+    })
 }

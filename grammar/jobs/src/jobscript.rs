@@ -7,7 +7,11 @@ use crate::{Element, MAX_NESTING, Node, syntax_error, too_deep};
 
 /// For each block of a script, the element that it stands for and the attributes that its keys do.
 const BLOCKS: &[(&str, &str, &[(&str, &str)])] = &[
-    ("ProcessType", "ProcessType", &[("JobType", "jobType"), ("Framework", "framework"), ("DEFAULT_CONTEXT", "defaultContext")]),
+    (
+        "ProcessType",
+        "ProcessType",
+        &[("JobType", "jobType"), ("Framework", "framework"), ("DEFAULT_CONTEXT", "defaultContext")],
+    ),
     ("ContextType", "context", &[]),
     ("addContextParameter", "contextParameter", &[]),
     ("addComponent", "node", &[]),
@@ -17,7 +21,17 @@ const BLOCKS: &[(&str, &str, &[(&str, &str)])] = &[
     ("addInputTable", "inputTables", MAPPER_KEYS),
     ("addVarTable", "varTables", MAPPER_KEYS),
     ("addOutputTable", "outputTables", MAPPER_KEYS),
-    ("addConnection", "connection", &[("TYPE", "connectorName"), ("NAME", "label"), ("LINESTYLE", "lineStyle"), ("MERGEORDER", "mergeOrder"), ("OUTPUTID", "outputId")]),
+    (
+        "addConnection",
+        "connection",
+        &[
+            ("TYPE", "connectorName"),
+            ("NAME", "label"),
+            ("LINESTYLE", "lineStyle"),
+            ("MERGEORDER", "mergeOrder"),
+            ("OUTPUTID", "outputId"),
+        ],
+    ),
 ];
 
 const MAPPER_KEYS: &[(&str, &str)] = &[
@@ -81,7 +95,8 @@ fn as_item(Element { name, attributes, children, span }: Element, parent: &str) 
         if item_name == "connection" {
             element.children.push(setting("elementParameter", "name", &key, value.clone()));
         }
-        let renamed = keys.iter().find(|(from, _)| *from == key).map_or_else(|| key.to_lowercase(), |(_, to)| (*to).into());
+        let renamed =
+            keys.iter().find(|(from, _)| *from == key).map_or_else(|| key.to_lowercase(), |(_, to)| (*to).into());
         element.attributes.push((renamed, value));
     }
     for child in children {
@@ -101,7 +116,11 @@ fn as_item(Element { name, attributes, children, span }: Element, parent: &str) 
 /// An inner block is a table, with its rows run together.
 fn settings(block: Element) -> impl Iterator<Item = Element> {
     let tables = block.children.into_iter().map(|table| Element {
-        children: table.attributes.into_iter().map(|(key, cell)| setting("elementValue", "elementRef", &key, cell)).collect(),
+        children: table
+            .attributes
+            .into_iter()
+            .map(|(key, cell)| setting("elementValue", "elementRef", &key, cell))
+            .collect(),
         ..setting("elementParameter", "name", &table.name, Node::text("", table.span))
     });
     block.attributes.into_iter().map(|(key, value)| setting("elementParameter", "name", &key, value)).chain(tables)

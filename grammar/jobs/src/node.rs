@@ -46,7 +46,9 @@ impl Node {
     }
 
     pub fn entries(&self) -> Result<impl Iterator<Item = (&str, &Self, Span)>> {
-        let NodeKind::Map(entries) = &self.kind else { return Err(self.invalid("This must be a map of keys to values.")) };
+        let NodeKind::Map(entries) = &self.kind else {
+            return Err(self.invalid("This must be a map of keys to values."));
+        };
         Ok(entries.iter().filter_map(|(key, value)| Some((key.as_str().ok()?, value, key.span))))
     }
 
@@ -90,9 +92,9 @@ impl Node {
     /// Refuses a map that has any other key.
     pub fn allow_only<'a>(&self, keys: impl Iterator<Item = &'a str> + Clone) -> Result<()> {
         match self.entries()?.find(|(name, ..)| !keys.clone().any(|key| key == *name)) {
-            Some((name, _, span)) => {
-                Err(Error::new("INVALID_JOB", format!("There is no key `{name}` here.")).with_nearest(name, keys).at(span))
-            }
+            Some((name, _, span)) => Err(Error::new("INVALID_JOB", format!("There is no key `{name}` here."))
+                .with_nearest(name, keys)
+                .at(span)),
             None => Ok(()),
         }
     }

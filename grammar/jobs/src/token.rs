@@ -73,7 +73,11 @@ pub(crate) fn unquote(quoted: &str) -> String {
     let (mut units, mut rest) = (Vec::new(), &quoted[1..quoted.len() - 1]);
     while let Some((before, after)) = rest.split_once('\\') {
         units.extend(before.encode_utf16());
-        let octal = after.bytes().take(if after < "4" { 3 } else { 2 }).take_while(|digit| matches!(digit, b'0'..=b'7')).count();
+        let octal = after
+            .bytes()
+            .take(if after < "4" { 3 } else { 2 })
+            .take_while(|digit| matches!(digit, b'0'..=b'7'))
+            .count();
         let simple = after.chars().next().and_then(|escape| "nrtbfs\\\"'".find(escape));
         let unicode = after.strip_prefix('u').and_then(|digits| u16::from_str_radix(digits.get(..4)?, 16).ok());
         let (unit, len) = match (simple, unicode) {

@@ -43,7 +43,8 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     fn span(&self, start: usize, end: usize) -> Span {
         let len = self.source.text().len();
-        let offset = |index: usize| self.offsets.as_ref().map_or(index, |offsets| offsets.get(index).copied().unwrap_or(len));
+        let offset =
+            |index: usize| self.offsets.as_ref().map_or(index, |offsets| offsets.get(index).copied().unwrap_or(len));
         self.source.span(offset(start).min(len)..offset(end).min(len))
     }
 
@@ -83,7 +84,8 @@ impl<'a> Reader<'a> {
     }
 
     fn alias(&mut self, anchor: usize, span: Span) -> Result<Option<Node>> {
-        let (node, size) = self.anchors.get(&anchor).ok_or_else(|| syntax_error("This alias refers to itself.", span))?;
+        let (node, size) =
+            self.anchors.get(&anchor).ok_or_else(|| syntax_error("This alias refers to itself.", span))?;
         (self.bytes, self.aliased_bytes) = (self.bytes + size, self.aliased_bytes + size);
         if self.aliased_bytes > MAX_ALIASED_BYTES {
             return Err(syntax_error(format!("Aliases repeat more than {} MiB.", MAX_ALIASED_BYTES >> 20), span));
@@ -110,9 +112,14 @@ impl<'a> Reader<'a> {
         loop {
             let key = match self.next()? {
                 (Event::MappingEnd, _) => {
-                    return Ok(Node { span: entries.first().map_or(span, |(key, _)| key.span), kind: NodeKind::Map(entries) });
+                    return Ok(Node {
+                        span: entries.first().map_or(span, |(key, _)| key.span),
+                        kind: NodeKind::Map(entries),
+                    });
                 }
-                (event, at) => self.node((event, at), depth + 1)?.ok_or_else(|| syntax_error("A key is missing.", at))?,
+                (event, at) => {
+                    self.node((event, at), depth + 1)?.ok_or_else(|| syntax_error("A key is missing.", at))?
+                }
             };
             if !names.insert(key.as_str()?.to_owned()) {
                 return Err(syntax_error(format!("The key `{}` stands twice in this map.", key.as_str()?), key.span));

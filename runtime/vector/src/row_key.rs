@@ -3,6 +3,8 @@
 //! NaN equals itself and is the greatest number, the two zeros are equal, and a null inside a nested value is the
 //! least. This is the one definition of order and equality for nested types.
 
+use std::sync::Arc;
+
 use arrow_array::cast::AsArray;
 use arrow_array::types::{
     Decimal128Type, Float32Type, Float64Type, Int8Type, Int16Type, Int32Type, Int64Type, IntervalMonthDayNanoType,
@@ -11,7 +13,7 @@ use arrow_array::{Array, ArrayRef, ArrowPrimitiveType};
 use arrow_buffer::NullBuffer;
 use arrow_schema::DataType as Arrow;
 
-use crate::{as_binary_views, map_entries};
+use crate::as_binary_views;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SortOrder {
@@ -127,7 +129,19 @@ fn value_writer(column: &ArrayRef) -> WriteValue {
             let (days, micros) = (span.days as u32, span.nanoseconds as u64);
             (i128::from(span.months) << 96 | i128::from(days) << 64 | i128::from(micros)).to_be_bytes()
         }),
-        Arrow::Map(..) => value_writer(&map_entries(column.as_map())),
+        // Two maps are the same whatever the order of their entries.
+        Arrow::Map(..) => {
+            let map = column.as_map();
+            let (offsets, entries) =
+                (map.offsets().clone(), RowKeys::of(&(Arc::new(map.entries().clone()) as ArrayRef)));
+            Box::new(move |row, key| {
+                let mut sorted: Vec<_> =
+                    (offsets[row]..offsets[row + 1]).map(|entry| entries.get(entry as usize)).collect();
+                sorted.sort_unstable();
+                sorted.into_iter().for_each(|entry| key.extend([&[1], entry].into_iter().flatten()));
+                key.push(0);
+            })
+        }
         Arrow::List(_) => {
             let list = column.as_list::<i32>();
             let (offsets, elements) = (list.offsets().clone(), RowEncoder::new(list.values(), SortOrder::ASCENDING));

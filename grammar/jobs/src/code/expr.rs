@@ -80,7 +80,8 @@ impl Parser<'_> {
             "-" | "+" => ["byte", "short", "int", "long", "float", "double"].contains(&class),
             _ => self.tokens.kind(end + 2).is_some_and(|kind| kind != Kind::Symbol),
         };
-        let is_enclosed = self.tokens.peek(0) == "(" && self.tokens.kind(end) == Some(Kind::Word) && self.tokens.peek(end + 1) == ")";
+        let is_enclosed =
+            self.tokens.peek(0) == "(" && self.tokens.kind(end) == Some(Kind::Word) && self.tokens.peek(end + 1) == ")";
         (!self.is_rule && is_enclosed && is_operand).then(|| {
             (0..end + 2).for_each(|_| _ = self.tokens.advance());
             class.to_owned()
@@ -99,9 +100,9 @@ impl Parser<'_> {
             (Some(Kind::DoubleQuoted | Kind::SingleQuoted), _) => Ok(Expr::String(unquote(self.tokens.advance()))),
             (_, "[") if self.is_rule => self.arguments("[", "]").map(Expr::List),
             (_, "{") if self.is_rule => self.enclosed("{", "}"),
-            (_, "(") if self.is_rule => {
-                self.arguments("(", ")").map(|mut items| if items.len() == 1 { items.remove(0) } else { Expr::List(items) })
-            }
+            (_, "(") if self.is_rule => self
+                .arguments("(", ")")
+                .map(|mut items| if items.len() == 1 { items.remove(0) } else { Expr::List(items) }),
             (_, "(") => self.enclosed("(", ")"),
             (_, "if") if self.is_rule => self.rule_branches(),
             (Some(Kind::Word), _) => self.named(),
@@ -145,7 +146,11 @@ impl Parser<'_> {
     }
 
     pub(super) fn word(&mut self) -> Result<String> {
-        if self.tokens.kind(0) == Some(Kind::Word) { Ok(self.tokens.advance().to_owned()) } else { Err(self.expected("a name")) }
+        if self.tokens.kind(0) == Some(Kind::Word) {
+            Ok(self.tokens.advance().to_owned())
+        } else {
+            Err(self.expected("a name"))
+        }
     }
 
     /// Without its package.

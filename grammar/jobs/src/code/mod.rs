@@ -21,7 +21,11 @@ pub enum Expr {
     /// With its dots, such as `row1.amount`.
     Name(String),
     /// `a.b(...)`. Only the names in scope tell a method of `a` from a function of the class `a`.
-    Call { target: Option<Box<Expr>>, name: String, args: Vec<Expr> },
+    Call {
+        target: Option<Box<Expr>>,
+        name: String,
+        args: Vec<Expr>,
+    },
     Unary(&'static str, Box<Expr>),
     Binary(&'static str, Box<Expr>, Box<Expr>),
     Cast(String, Box<Expr>),
@@ -33,7 +37,11 @@ pub enum Expr {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Statement {
     /// With a type, it declares the variable too.
-    Assign { declared: Option<String>, name: String, value: Expr },
+    Assign {
+        declared: Option<String>,
+        name: String,
+        value: Expr,
+    },
     If(Expr, Vec<Statement>, Vec<Statement>),
     Call(Expr),
 }
@@ -59,7 +67,8 @@ struct Parser<'a> {
 
 fn whole<T>(code: &Node, is_rule: bool, parse: impl FnOnce(&mut Parser<'_>) -> Result<T>) -> Result<T> {
     let mut parser = Parser { tokens: Tokens::new(code.as_str()?), is_rule, depth: 0 };
-    let parsed = parse(&mut parser).and_then(|parsed| if parser.tokens.is_done() { Ok(parsed) } else { Err(parser.expected("the end")) });
+    let parsed = parse(&mut parser)
+        .and_then(|parsed| if parser.tokens.is_done() { Ok(parsed) } else { Err(parser.expected("the end")) });
     parsed.map_err(|error| error.at(code.span))
 }
 

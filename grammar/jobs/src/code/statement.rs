@@ -43,7 +43,9 @@ impl Parser<'_> {
     fn simple_statement(&mut self) -> Result<Statement> {
         self.tokens.eat("final");
         let (declared, name) = match self.expr()? {
-            Expr::Name(class) if self.tokens.kind(0) == Some(Kind::Word) => (class.rsplit('.').next().map(String::from), self.word()?),
+            Expr::Name(class) if self.tokens.kind(0) == Some(Kind::Word) => {
+                (class.rsplit('.').next().map(String::from), self.word()?)
+            }
             Expr::Name(name) => (None, name),
             call @ Expr::Call { .. } => return Ok(Statement::Call(call)),
             _ => return Err(Error::not_implemented("Java other than assignments, `if` and calls")),

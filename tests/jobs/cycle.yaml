@@ -1,0 +1,3 @@
+components:
+  a: { type: tUnite, inputs: { x: b, y: nowhere } }
+  b: { type: tReplicate, input: a }

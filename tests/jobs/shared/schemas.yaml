@@ -1,0 +1,3 @@
+person:
+  - { name: id, type: INT, nullable: false }
+  - { name: name, type: STRING, default: unknown }
