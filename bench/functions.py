@@ -134,7 +134,7 @@ def main() -> int:
     binary, environment = arguments.firesteel or build(), arguments.venv or install_peers(["duckdb"])
     ratios = []
     with tempfile.TemporaryDirectory() as folder:
-        copy = f"SET TimeZone = 'UTC'; COPY ({TABLE}) TO '{folder}/t.parquet'"
+        copy = f"SET enable_progress_bar = false; COPY ({TABLE}) TO '{folder}/t.parquet'"
         subprocess.run([environment / "bin" / "python", "-c", f"import duckdb; duckdb.sql({copy!r})"], check=True)
         ours = Engine.firesteel(binary, Path(folder), arguments.threads, 60)
         peer = Translated.peer("duckdb", environment, Path(folder), arguments.threads, 60)

@@ -155,8 +155,45 @@ def random_call(rng: random.Random, signature: str, is_aggregate: bool) -> str |
     return f"SELECT {call} FROM VALUES {table} AS t({', '.join(f'c{at}' for at in range(len(columns)))})"
 
 
+def composed(rng: random.Random) -> Iterator[str]:
+    """Patterns, formats and texts put together from random pieces, many to a statement, each failing quietly."""
+
+    def text(pieces: str, most: int) -> str:
+        return "'" + "".join(rng.choices(pieces.split("¦"), k=rng.randint(1, most))) + "'"
+
+    def over(call: str, values: list[str]) -> str:
+        return f"SELECT v, {call} AS r FROM VALUES {', '.join(f'({value})' for value in values)} AS t(v)"
+
+    def spoilt(template: str) -> str:
+        at = rng.randrange(len(template))
+        return f"'{template[:at]}{rng.choice(['', *'019 -:.+TZe'])}{template[at + rng.randint(0, 3) :]}'"
+
+    numbers = [text("0¦1¦5¦9¦99¦000¦.¦-¦+¦e¦E¦ ¦d¦f¦,¦L¦inf¦NaN¦2147483648", 5) for _ in range(40)]
+    times = ["2021-03-14 02:30:00.123456+01:00", "2020-2-29T1:2:3 UTC", "1999-12-31", "+12021-11-07 01:30:00Z"]
+    spans = ["-1 02:03:04.5", "10:20", "1-11", "12"]
+    for target in CAST_TYPES.split("¦"):
+        texts = [spoilt(rng.choice(times if target.startswith(("DATE", "TIME")) else spans)) for _ in range(40)]
+        yield over(f"string(try_cast(v AS {target}))", texts + numbers)
+    for _ in range(12):
+        pattern = text("yyyy¦yy¦y¦MM¦M¦MMM¦dd¦d¦DDD¦HH¦H¦hh¦a¦mm¦ss¦SSS¦S¦XXX¦Z¦-¦-¦/¦ ¦:¦.¦[¦]", 7)
+        written = f"date_format(v, {pattern})"
+        yield over(f"array({written}, string(try_to_timestamp({written}, {pattern})))", VALUES["timestamp"])
+        regexp = text(
+            r"a¦b¦l¦é¦ ¦.¦*¦+¦?¦|¦(¦)¦(a)¦[¦]¦[a-c]¦[^l]¦-¦^¦$¦{2}¦\\d¦\\s¦\\W¦\\b¦\\.¦(?i)¦(?:b|l)¦(?!a)¦&&", 5
+        )
+        yield over(f"array_append(split(v, {regexp}), regexp_replace(v, {regexp}, '<$0>'))", VALUES["string"])
+        picture = text("9¦9¦99¦0¦00¦,¦.¦$¦S¦MI¦PR", 5)
+        yield over(f"concat('<', to_char(v, {picture}), '>')", pool("?BD", "0.00¦1.00¦-1.00¦12.50¦-0.25¦1234.00"))
+        yield over(f"try_to_number(v, {picture})", [text("1¦1¦23¦0¦,¦.¦$¦-¦+¦<¦>¦ ", 5) for _ in range(60)])
+        yield over(f"format_number(v, {text('#¦#¦##¦0¦00¦,¦.¦%¦$¦x', 5)})", VALUES["double"])
+        spec = text("-¦+¦0¦,¦ ¦(¦8¦12¦.0¦.3", 2).strip("'")
+        yield over(f"format_string('%{spec}{rng.choice('fegs')}|', v)", VALUES["double"])
+        places = rng.randint(-3, 12)
+        yield over(f"array(round(v, {places}), bround(v, {places}))", VALUES[rng.choice(["double", "float"])])
+
+
 def statements(seed: int, rounds: int, only: str) -> Iterator[str]:
-    scalars, aggregates = (ROOT / "docs" / "functions.md").read_text().split("## Aggregates")
+    scalars, _, aggregates = re.split("## In Hive|## Aggregates", (ROOT / "docs" / "functions.md").read_text())
     entry = re.compile(r"^- `(.*)`<br>\n.*\n  `(.*)` → ", re.MULTILINE)
     table = re.findall(r"`(VALUES .*)`", aggregates)[0]
     entries: list[tuple[str, str, bool]] = [
@@ -176,6 +213,7 @@ def statements(seed: int, rounds: int, only: str) -> Iterator[str]:
     entries += [found for found in entries if found[0].startswith("string(")] * 30
     for turn in range(rounds):
         yield f"SET spark.sql.ansi.enabled={'false' if turn % 2 else 'true'}"
+        yield from composed(rng) if re.search(only, "composed") else []
         yield from filter(None, (random_call(rng, signature, is_aggregate) for signature, _, is_aggregate in entries))
 
 

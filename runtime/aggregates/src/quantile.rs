@@ -1,4 +1,4 @@
-//! Percentiles, all exact.
+//! Percentiles.
 
 use arrow_array::cast::AsArray;
 use arrow_array::{ArrayRef, Float64Array, Int64Array};
@@ -50,7 +50,7 @@ pub(crate) const FUNCTIONS: &[Function] = &[
          fraction: const double|array<double>, accuracy: const integral = 10000)",
         approximate,
     )
-    .doc("The least value up to which `fraction` of them lie. The answer is exact, which meets any `accuracy`.")
+    .doc("A value up to which `fraction` of them lie, give or take one part in `accuracy`.")
     .example("approx_percentile(y, 0.5)", "2"),
 ];
 
@@ -173,23 +173,60 @@ impl Percentile {
 
 fn approximate(call: &mut Call<'_>) -> Result<Aggregation> {
     let fractions = Fractions::of(call.constant(1))?;
-    if call.constant(2).and_then(Value::as_int).is_none_or(|accuracy| !(1..=i32::MAX.into()).contains(&accuracy)) {
-        return Err(Error::new("DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE", "The accuracy must be a positive INT."));
-    }
+    let accuracy = call.constant(2).and_then(Value::as_int).filter(|accuracy| (1..=i32::MAX.into()).contains(accuracy));
+    let accuracy = accuracy
+        .ok_or_else(|| Error::new("DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE", "The accuracy must be a positive INT."))?;
     call.returns(fractions.result_type(call.type_of(0))).args.truncate(1);
-    let variant = fractions.values.clone();
+    let variant = (fractions.values.clone(), accuracy);
     let pick = move |lists: Lists| {
         let (keys, mut picks, mut order) = (RowKeys::of(&lists.elements), Picks::default(), Vec::new());
         for group in 0..lists.rows() {
             order.splice(.., lists.range(group));
-            for fraction in &fractions.values {
-                let rank = ((fraction * order.len() as f64).ceil() as usize).max(1) - 1;
+            let summary = Summary::new(order.len(), 1.0 / accuracy as f64);
+            for &fraction in &fractions.values {
                 picks.push_or_null(
-                    (rank < order.len()).then(|| *order.select_nth_unstable_by_key(rank, |&at| keys.get(at)).1),
+                    summary.position(fraction).map(|at| *order.select_nth_unstable_by_key(at, |&at| keys.get(at)).1),
                 );
             }
         }
         Ok(fractions.results(Vector::Flat(lists.elements.clone()).select(&picks.finish()).flatten(), &lists))
     };
     Ok(collected(call, false, pick).variant(variant))
+}
+
+/// The samples that Greenwald and Khanna's summary keeps of values that come all at once. Which it keeps depends only on
+/// their number, so this gives the value that Spark picks from one partition of up to 50,000 rows.
+struct Summary {
+    /// Each sample's rank, counted from 1, and how much higher the summary allows that it might be.
+    samples: Vec<(usize, usize)>,
+    error: f64,
+}
+
+impl Summary {
+    fn new(count: usize, error: f64) -> Self {
+        let doubt = |rank: usize| if rank == 1 || rank == count { 0 } else { (2.0 * error * rank as f64) as usize };
+        let (mut samples, mut rank) = (Vec::new(), count);
+        while rank > 0 {
+            samples.push((rank, doubt(rank)));
+            // A sample stands for as many before it as keep it within the error, but never for the first.
+            let covered = ((2.0 * error * count as f64).ceil() as usize).saturating_sub(doubt(rank) + 1).max(1);
+            rank = if rank == 1 { 0 } else { rank.saturating_sub(covered).max(1) };
+        }
+        samples.reverse();
+        Self { samples, error }
+    }
+
+    /// The position, in sorted order, of the value for `fraction`.
+    fn position(&self, fraction: f64) -> Option<usize> {
+        let &(count, _) = self.samples.last()?;
+        let widest = self.samples.windows(2).map(|pair| pair[1].0 - pair[0].0 + pair[1].1).max().unwrap_or(1);
+        let wanted = (fraction * count as f64).ceil() as usize;
+        let is_near =
+            |&&(rank, doubt): &&(usize, usize)| rank + doubt <= wanted + widest / 2 && wanted <= rank + widest / 2;
+        Some(match fraction {
+            _ if fraction <= self.error => 0,
+            _ if fraction >= 1.0 - self.error => count - 1,
+            _ => self.samples.iter().find(is_near).map_or(count, |&(rank, _)| rank) - 1,
+        })
+    }
 }

@@ -3,6 +3,8 @@
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
 use arrow_buffer::NullBuffer;
+use firesteel_scalars::binary::BinaryStyle;
+pub use firesteel_scalars::binary::write_hex;
 use firesteel_scalars::{Zone, datetime, decimal, interval, number};
 use firesteel_types::{CalendarInterval, DataType, Settings, Value};
 use firesteel_vector::{Vector, array_of_values};
@@ -33,11 +35,23 @@ pub struct TextWriter {
 
 impl TextWriter {
     pub fn new(array: &ArrayRef, data_type: &DataType, style: TextStyle, zone: &Zone) -> Self {
-        Self { nulls: array.logical_nulls(), null: b"NULL", value: value_writer(array, data_type, style, zone) }
+        Self::with_binary_style(array, data_type, style, zone, None)
     }
 
-    fn inside(array: &ArrayRef, data_type: &DataType, style: TextStyle, zone: &Zone) -> Self {
-        let mut writer = Self::new(array, data_type, style, zone);
+    pub fn with_binary_style(
+        array: &ArrayRef,
+        data_type: &DataType,
+        style: TextStyle,
+        zone: &Zone,
+        binary: Option<BinaryStyle>,
+    ) -> Self {
+        let binary =
+            binary.unwrap_or(if style == TextStyle::Show { BinaryStyle::HexDiscrete } else { BinaryStyle::Utf8 });
+        Self { nulls: array.logical_nulls(), null: b"NULL", value: value_writer(array, data_type, style, zone, binary) }
+    }
+
+    fn inside(array: &ArrayRef, data_type: &DataType, style: TextStyle, zone: &Zone, binary: BinaryStyle) -> Self {
+        let mut writer = Self::with_binary_style(array, data_type, style, zone, Some(binary));
         if style != TextStyle::Show {
             writer.null = b"null";
         }
@@ -79,7 +93,13 @@ pub(crate) fn each<T: Read<Column: Send + Sync> + 'static>(
     Box::new(move |row, out| write(out, T::get(&column, row)))
 }
 
-fn value_writer(array: &ArrayRef, data_type: &DataType, style: TextStyle, zone: &Zone) -> WriteValue {
+fn value_writer(
+    array: &ArrayRef,
+    data_type: &DataType,
+    style: TextStyle,
+    zone: &Zone,
+    binary: BinaryStyle,
+) -> WriteValue {
     let is_shell = style == TextStyle::SparkSql;
     let comma: &[u8] = if is_shell { b"," } else { b", " };
     match *data_type {
@@ -92,10 +112,8 @@ fn value_writer(array: &ArrayRef, data_type: &DataType, style: TextStyle, zone: 
             each::<i128>(array, move |out, digits| decimal::write_scientific(out, digits, of.scale))
         }
         DataType::Decimal(of) => each::<i128>(array, move |out, digits| decimal::write(out, digits, of.scale)),
-        DataType::Binary if style == TextStyle::Show => each::<&[u8]>(array, |out, bytes| {
-            enclosed(out, b"[]", |out| separated(out, b" ", bytes, |out, &byte| write_hex(out, &[byte], true)));
-        }),
-        DataType::String | DataType::Binary => each::<&[u8]>(array, |out, bytes| out.extend_from_slice(bytes)),
+        DataType::Binary => each::<&[u8]>(array, move |out, bytes| binary.write(out, bytes)),
+        DataType::String => each::<&[u8]>(array, |out, text| out.extend_from_slice(text)),
         DataType::Date if is_shell => {
             each::<i32>(array, |out, days| by_era(out, days, |out| datetime::write_date(out, days)))
         }
@@ -121,15 +139,16 @@ fn value_writer(array: &ArrayRef, data_type: &DataType, style: TextStyle, zone: 
         DataType::CalendarInterval => each::<CalendarInterval>(array, interval::write_calendar),
         DataType::Array(ref of) => {
             let lists = Lists::live(array);
-            let elements = TextWriter::inside(&lists.elements, &of.element, style, zone);
+            let elements = TextWriter::inside(&lists.elements, &of.element, style, zone, binary);
             Box::new(move |row, out| {
                 enclosed(out, b"[]", |out| separated(out, comma, lists.range(row), |out, at| elements.write(at, out)));
             })
         }
         DataType::Map(ref of) => {
             let lists = Lists::live(array);
-            let keys = TextWriter::inside(&lists.elements, &of.key, style, zone);
-            let values = TextWriter::inside(lists.values.as_ref().unwrap_or(&lists.elements), &of.value, style, zone);
+            let keys = TextWriter::inside(&lists.elements, &of.key, style, zone, binary);
+            let values =
+                TextWriter::inside(lists.values.as_ref().unwrap_or(&lists.elements), &of.value, style, zone, binary);
             let entry = move |out: &mut Vec<u8>, at: usize| {
                 keys.write(at, out);
                 out.extend_from_slice(if is_shell { b":" } else { b" -> " });
@@ -148,7 +167,7 @@ fn value_writer(array: &ArrayRef, data_type: &DataType, style: TextStyle, zone: 
         DataType::Struct(ref fields) => {
             let field = |(field, column): (&firesteel_types::Field, &ArrayRef)| {
                 let label = if is_shell { format!("\"{}\":", field.name) } else { String::new() };
-                (label, TextWriter::inside(column, &field.data_type, style, zone))
+                (label, TextWriter::inside(column, &field.data_type, style, zone, binary))
             };
             let fields: Vec<_> = fields.iter().zip(array.as_struct().columns()).map(field).collect();
             Box::new(move |row, out| {
@@ -204,12 +223,6 @@ pub fn separated<T>(
         }
         write(out, item);
     }
-}
-
-#[inline]
-pub fn write_hex(out: &mut Vec<u8>, bytes: &[u8], upper: bool) {
-    let digits = if upper { b"0123456789ABCDEF" } else { b"0123456789abcdef" };
-    out.extend(bytes.iter().flat_map(|byte| [digits[usize::from(byte >> 4)], digits[usize::from(byte & 15)]]));
 }
 
 /// A literal as it appears in the name of a result column.

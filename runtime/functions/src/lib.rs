@@ -10,6 +10,7 @@ mod datetime;
 mod document;
 mod encoding;
 mod format;
+mod hive;
 mod math;
 mod operators;
 mod reflect;
@@ -49,6 +50,7 @@ pub const FAMILIES: &[Family] = &[
     collection::FAMILY,
     document::FAMILY,
     session::FAMILY,
+    hive::FAMILY,
 ];
 
 static REGISTRY: LazyLock<Registry> = LazyLock::new(|| Registry::new(FAMILIES));
@@ -72,11 +74,17 @@ fn is_of_time(name: &str) -> bool {
 
 /// Whether Spark has a scalar function or operator of this name.
 pub fn is_function(name: &str) -> bool {
-    !describe(name).is_empty() || is_unbuilt(name) || is_of_time(name)
+    (!describe(name).is_empty() && !is_hive_function(name)) || is_unbuilt(name) || is_of_time(name)
 }
 
+/// Whether Hive has a function of this name that Spark lacks. [`bind`] takes those too.
+pub fn is_hive_function(name: &str) -> bool {
+    hive::FAMILY.declarations().flat_map(|form| form.signature.names()).any(|known| known.eq_ignore_ascii_case(name))
+}
+
+/// The names of Spark's functions that are built.
 pub fn function_names() -> impl Iterator<Item = &'static str> {
-    REGISTRY.names()
+    REGISTRY.names().filter(|name| !is_hive_function(name))
 }
 
 /// The forms of a function; none if it is not built.
@@ -106,4 +114,10 @@ pub fn bind_higher_order(
     call.resolve_lambda = Some(resolve_lambda);
     let term = (declaration.bind)(&mut call)?;
     Ok(Bound { term, naming: call.naming() })
+}
+
+/// A call of another function, for a binder that has nothing to add to it.
+fn delegate(name: &str, terms: Vec<Term>, settings: &Settings) -> Result<Term> {
+    let arguments: Vec<_> = terms.iter().map(|term| Argument::new(term.data_type.clone(), term.nullable)).collect();
+    Ok(bind(name, &arguments, settings)?.term.substituted(&terms))
 }

@@ -1,7 +1,7 @@
 //! `reflect`, for the static methods of the JDK that scripts commonly call. Each is bound as the function that does the same.
 
 use firesteel_binding::cast::{CastMode, cast_term, strict_cast};
-use firesteel_binding::{Argument, Call, Operand, Term};
+use firesteel_binding::{Call, Operand, Term};
 use firesteel_diagnostic::{Error, Result};
 use firesteel_types::{DataType, Value};
 
@@ -31,10 +31,7 @@ fn bind(call: &mut Call<'_>) -> Result<Term> {
         args.pop();
     }
     let types: Vec<_> = args.iter().map(|arg| arg.data_type().clone()).collect();
-    let apply = |name: &str, terms: Vec<Term>| {
-        let arguments: Vec<_> = terms.iter().map(|term| Argument::new(term.data_type.clone(), term.nullable)).collect();
-        Ok::<_, Error>(crate::bind(name, &arguments, settings)?.term.substituted(&terms))
-    };
+    let apply = |name: &str, terms: Vec<Term>| crate::delegate(name, terms, settings);
     let terms: Vec<_> = args.into_iter().map(|arg| arg.term).collect();
     let mode = if call.is_try() { CastMode::Try } else { CastMode::Explicit };
     let result = match (class.trim_start_matches("java.lang."), method.as_str(), &types[..]) {

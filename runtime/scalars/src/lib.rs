@@ -2,6 +2,7 @@
 //!
 //! Readers take bytes and give `None` for what Spark would not read. Writers append UTF-8 to a buffer.
 
+pub mod binary;
 pub mod civil;
 pub mod datetime;
 pub mod decimal;

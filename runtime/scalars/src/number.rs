@@ -147,7 +147,15 @@ pub fn write_padded(out: &mut Vec<u8>, value: u64, width: usize) {
 
 #[inline]
 pub(crate) fn two_digits(value: u32) -> [u8; 2] {
-    [b'0' + (value / 10) as u8, b'0' + (value % 10) as u8]
+    const PAIRS: [[u8; 2]; 128] = {
+        let (mut pairs, mut value) = ([[0; 2]; 128], 0);
+        while value < 100 {
+            pairs[value as usize] = [b'0' + value / 10, b'0' + value % 10];
+            value += 1;
+        }
+        pairs
+    };
+    PAIRS[value as usize % PAIRS.len()]
 }
 
 pub fn write_boolean(out: &mut Vec<u8>, value: bool) {

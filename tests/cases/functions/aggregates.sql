@@ -10,3 +10,5 @@ SELECT sum(x) FROM VALUES (99999999999999999999999999999999999999), (99999999999
 SELECT min(x), max(x) FROM VALUES (double('nan')), (-0.0D), (double('inf')) AS t(x);
 SELECT sum(i), avg(i), percentile(i, 0.25) FROM VALUES (INTERVAL 1 MONTH), (INTERVAL 4 MONTH) AS t(i);
 SELECT approx_count_distinct(id), approx_count_distinct(id % 300) FROM range(5000);
+SELECT approx_percentile(id, array(0.1, 0.5, 0.93), 20), approx_percentile(id, array(0.001, 0.5, 0.77)), approx_percentile(id, 0.4, 2) FROM range(0, 30000, 1, 1);
+SELECT approx_percentile(id, array(0.3, 0.5, 0.7), 4), histogram_numeric(double(id), 3) FROM range(0, 11, 1, 1);

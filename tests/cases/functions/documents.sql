@@ -12,3 +12,7 @@ SELECT from_xml('<r><p id="1">a</p><p>b</p><n>x</n></r>', 'p ARRAY<STRUCT<_id: I
 SELECT v, schema_of_variant(v), try_variant_get(v, '$.a', 'decimal(3,1)') AS a, try_cast(v AS STRING) AS s, try_cast(v AS MAP<STRING, INT>) AS m
 FROM (SELECT try_parse_json(j) AS v FROM VALUES ('{"b": 1e1, "a": "2.25"}'), ('[1, null]'), ('"x"'), ('null'), ('{"a": 1, "a": 2}') AS t(j));
 SELECT variant_get(parse_json('"x"'), '$', 'int');
+SELECT to_csv(struct(X'41FF')), to_xml(struct(X'41FF'), map('indent', ''));
+
+SET spark.sql.binaryOutputStyle=BASE64;
+SELECT to_csv(struct(X'41FF'));

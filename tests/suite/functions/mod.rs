@@ -5,12 +5,16 @@ mod kernels;
 
 use std::fmt::Write;
 
-use firesteel::Session;
+use firesteel::{Dialect, Session};
 use firesteel_aggregates::EXAMPLE_TABLE;
 use firesteel_functions::{FAMILIES, Family};
 
 fn session() -> Session {
-    Session::builder().config("spark.sql.session.timeZone", "UTC").build()
+    Session::builder()
+        .config("spark.sql.session.timeZone", "UTC")
+        .config("spark.sql.ansi.enabled", "true")
+        .dialect(Dialect::Hive)
+        .build()
 }
 
 fn wrong_examples<T>(family: &Family<T>, from: &str) -> Vec<String> {

@@ -96,7 +96,7 @@ impl Selection<'_> {
             (Kind::Object, [Step::Key(name), rest @ ..]) => {
                 let mut found = Some(false);
                 members(value, |key, member| {
-                    if found == Some(false) && kind(member) != Kind::Null && *unquote(key) == *name.as_bytes() {
+                    if found == Some(false) && kind(member) != Kind::Null && is_key(key, name) {
                         found = self.follow(member, rest, style);
                     }
                 })?;
@@ -146,6 +146,12 @@ impl Selection<'_> {
         }
         Some(count > 0)
     }
+}
+
+/// Most keys are told apart by their first byte, before any escape is looked for.
+#[inline]
+fn is_key(quoted: &[u8], name: &str) -> bool {
+    (Some(&quoted[1]) == name.as_bytes().first() || quoted[1] == b'\\') && *unquote(quoted) == *name.as_bytes()
 }
 
 /// Writes a well-formed value as Jackson copies it: no spaces, its own escapes, and fractions as doubles.

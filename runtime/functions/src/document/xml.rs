@@ -8,6 +8,7 @@ use firesteel_binding::lists::Lists;
 use firesteel_binding::rows::{Builder, TextColumn, offsets_of};
 use firesteel_binding::{Call, Term, batch};
 use firesteel_diagnostic::{Error, Result, recurse};
+use firesteel_scalars::binary::BinaryStyle;
 use firesteel_text::{AtomWriter, Options, csv};
 use firesteel_types::{DataType, Field, Settings};
 use firesteel_vector::{list_array, map_array, struct_array};
@@ -22,7 +23,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         .example("from_xml('<r id=\"7\"><i>1</i><i>2</i></r>', '_id INT, i ARRAY<INT>')", "{\"_id\":7,\"i\":[1,2]}"),
     Function::new("to_xml(value: exactly struct, options?: any) -> string", to_xml)
         .doc("A struct as a `ROW` element.")
-        .example("to_xml(named_struct('_id', 7, 'i', array('a<b')), map('indent', ''))", "<ROW id=\"7\"><i>a&lt;b</i></ROW>"),
+        .example("regexp_replace(to_xml(named_struct('_id', 7, 'i', array('a<b'))), '\\n *', '')", "<ROW id=\"7\"><i>a&lt;b</i></ROW>"),
     Function::new("schema_of_xml(xml: const exactly string, options?: any) -> string", schema_of_xml)
         .doc("The schema of a sample, in DDL.")
         .example("schema_of_xml('<r id=\"7\"><i>1</i><i>2.5</i></r>')", "STRUCT<_id: BIGINT, i: ARRAY<DOUBLE>>"),
@@ -229,13 +230,18 @@ fn to_xml(call: &mut Call<'_>) -> Result<Term> {
     let writer = Writer {
         layout: Layout::new(&options, call.settings)?,
         atoms: AtomWriter::new(&options, call.settings)?,
+        binary: BinaryStyle::of_session(call.settings).unwrap_or(BinaryStyle::HexDiscrete),
         indent: options.get("indent").unwrap_or("    ").into(),
     };
     let row_tag = options.get("rowTag").unwrap_or("ROW").to_owned();
     call.variant(variant).with(batch(move |input| {
         let array = input.array(0);
         TextColumn::build(input, input.nulls(), |out, row| {
-            writer.element(out, &row_tag, (&array, row, &input.types[0]), 0)
+            {
+                writer.element(out, &row_tag, (&array, row, &input.types[0]), 0);
+                // Spark ends the one line of an element that it does not indent.
+                out.extend(writer.indent.is_empty().then_some(b'\n'));
+            }
         })
     }))
 }
@@ -243,6 +249,7 @@ fn to_xml(call: &mut Call<'_>) -> Result<Term> {
 struct Writer {
     layout: Layout,
     atoms: AtomWriter,
+    binary: BinaryStyle,
     indent: String,
 }
 
@@ -308,7 +315,10 @@ impl Writer {
 
     fn text(&self, out: &mut Vec<u8>, (array, row, data_type): Place<'_>, in_attribute: bool) {
         let start = out.len();
-        self.atoms.write(out, array, row, data_type);
+        match data_type {
+            DataType::Binary => self.binary.write(out, array.as_binary_view().value(row)),
+            _ => self.atoms.write(out, array, row, data_type),
+        }
         for byte in out.split_off(start) {
             match byte {
                 b'<' => out.extend_from_slice(b"&lt;"),

@@ -130,9 +130,9 @@ impl<'a> Url<'a> {
         let (mut rest, fragment) = cut(text, b'#');
         let is_plain = |byte: u8| matches!(byte, b'!' | b'#' | b'$' | b'&'..=b';' | b'=' | b'?'..=b'[' | b']' | b'_' | b'a'..=b'z' | b'~');
         let doubtful = text.bytes().enumerate().filter(|&(at, byte)| !is_plain(byte) && text.is_char_boundary(at));
-        if !doubtful.filter_map(|(at, _)| Some((at, text[at..].chars().next()?))).all(is_legal)
-            || fragment.is_some_and(|fragment| fragment.contains('#'))
-        {
+        let is_all_legal = text.bytes().fold(true, |all, byte| all & is_plain(byte))
+            || doubtful.filter_map(|(at, _)| Some((at, text[at..].chars().next()?))).all(is_legal);
+        if !is_all_legal || fragment.is_some_and(|fragment| fragment.contains('#')) {
             return None;
         }
         let mut url = Self { fragment, ..Self::default() };

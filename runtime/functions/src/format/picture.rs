@@ -137,6 +137,11 @@ impl Picture {
     }
 
     fn read(&self, text: &[u8]) -> Option<i128> {
+        if text.first().is_some_and(u8::is_ascii_whitespace)
+            && text.trim_ascii_start().first().is_some_and(|first| b"+-<$".contains(first))
+        {
+            return None;
+        }
         let mut text = text.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).peekable();
         let mut negative = false;
         let is_bracketed = self.trailing_sign == Some(Sign::Brackets) && text.next_if_eq(&b'<').is_some();

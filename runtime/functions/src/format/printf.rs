@@ -43,6 +43,20 @@ fn bad_format(cause: &str) -> Error {
     Error::new("INVALID_PARAMETER_VALUE.FORMAT", format!("The format {cause}."))
 }
 
+fn suits(flags: &str, conversion: char) -> bool {
+    let allowed = match conversion.to_ascii_lowercase() {
+        'd' | 'g' => "<-+ 0,(",
+        'f' => "<-+ 0,(#",
+        'e' => "<-+ 0(#",
+        'x' | 'o' => "<-0#",
+        _ => "<-",
+    };
+    let has_both = |pair: &str| pair.chars().all(|flag| flags.contains(flag));
+    flags.chars().all(|flag| allowed.contains(flag) && flags.matches(flag).count() == 1)
+        && !has_both("+ ")
+        && !has_both("-0")
+}
+
 fn parse(mut format: &str, count: usize) -> Result<Vec<Piece>> {
     let (mut pieces, mut next, mut previous) = (Vec::new(), 0.., usize::MAX);
     while let Some((text, rest)) = format.split_once('%') {
@@ -79,6 +93,9 @@ fn parse(mut format: &str, count: usize) -> Result<Vec<Piece>> {
             } else {
                 "pads to no width"
             }));
+        }
+        if !suits(flags, conversion) {
+            return Err(bad_format("has flags that do not suit each other or their conversion"));
         }
         previous = position;
         let width = if width.is_empty() { 0 } else { number(width)? };

@@ -5,7 +5,7 @@ use crate::civil::{Date, Time};
 use crate::number::two_digits;
 
 const MAX_LEN: usize = 24;
-/// Where a field that the pattern lacks is written, to be cut off again.
+/// The place of a field that the pattern lacks.
 const NOWHERE: usize = MAX_LEN;
 
 #[derive(Clone, Debug)]
@@ -58,7 +58,9 @@ impl FixedLayout {
         out.extend_from_slice(&self.template);
         let text = &mut out[start..start + MAX_LEN + 2];
         for (place, value) in self.places.into_iter().zip([year / 100, year % 100, month, day, hour, minute, second]) {
-            text[place.min(NOWHERE)..][..2].copy_from_slice(&two_digits(value));
+            if place < NOWHERE {
+                text[place..place + 2].copy_from_slice(&two_digits(value));
+            }
         }
         out.truncate(start + self.len);
         true

@@ -3,6 +3,7 @@
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
 use firesteel_diagnostic::Result;
+use firesteel_scalars::binary::BinaryStyle;
 use firesteel_scalars::number::trim_java;
 use firesteel_types::{DataType, Field, Settings};
 
@@ -13,6 +14,7 @@ use crate::{AtomWriter, Options};
 pub struct Writer {
     dialect: Dialect,
     atoms: AtomWriter,
+    binary: BinaryStyle,
     null: Vec<u8>,
     empty: Vec<u8>,
     quotes_all: bool,
@@ -34,6 +36,7 @@ impl Writer {
             .for_each(|byte| is_special[usize::from(byte)] = true);
         Ok(Self {
             atoms: AtomWriter::new(options, settings)?,
+            binary: BinaryStyle::of_session(settings).unwrap_or(BinaryStyle::HexDiscrete),
             null: options.get("nullValue").unwrap_or("").into(),
             empty: options
                 .get("emptyValue")
@@ -57,10 +60,7 @@ impl Writer {
             let (array, data_type) = (&columns[column], &fields[column].data_type);
             match data_type {
                 _ if array.is_null(row) || *data_type == DataType::Null => return false,
-                DataType::Binary => {
-                    let bytes = format!("{:02X?}", array.as_binary_view().value(row)).replace(',', "");
-                    out.extend_from_slice(bytes.as_bytes());
-                }
+                DataType::Binary => self.binary.write(out, array.as_binary_view().value(row)),
                 _ => self.atoms.write(out, array, row, data_type),
             }
             true

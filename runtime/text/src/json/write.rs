@@ -126,7 +126,10 @@ fn write_list<T>(
 /// Appends `text` in quotes, with Jackson's escapes.
 pub fn write_string(out: &mut Vec<u8>, mut text: &[u8]) {
     out.push(b'"');
-    while let Some(special) = text.iter().position(|&byte| byte < b' ' || byte == b'"' || byte == b'\\') {
+    let is_special = |&byte: &u8| (byte < b' ') | (byte == b'"') | (byte == b'\\');
+    // With no early exit, this test of the usual case runs on vectors.
+    let has_special = text.iter().fold(false, |found, byte| found | is_special(byte));
+    while has_special && let Some(special) = text.iter().position(is_special) {
         out.extend_from_slice(&text[..special]);
         match text[special] {
             0x08 => out.extend_from_slice(b"\\b"),
