@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use firesteel_diagnostic::Result;
-use firesteel_grammar::ast::{Ident, Type, TypeKind, span_of};
+use firesteel_grammar::ast::{Ident, TypeKind, span_of};
 use firesteel_logical::{Column, ColumnSet, Expr, Named, Plan, Query};
 
 use crate::names::quoted;
@@ -33,15 +33,15 @@ pub(crate) struct Binding {
     pub implicit: bool,
     /// Its name was made from its expression.
     pub unnamed: bool,
-    /// The type of a table's column as it was declared, if it holds `CHAR` or `VARCHAR`.
-    pub declared: Option<Arc<Type>>,
+    /// The column of a table or view that it passes on, if that has a comment or holds `CHAR` or `VARCHAR`.
+    pub origin: Option<Arc<firesteel_catalog::Column>>,
 }
 
 pub(crate) type Qualifier = Arc<[Arc<str>]>;
 
 impl From<Column> for Binding {
     fn from(column: Column) -> Self {
-        Self { column, qualifier: Qualifier::default(), hidden: false, implicit: false, unnamed: false, declared: None }
+        Self { column, qualifier: Qualifier::default(), hidden: false, implicit: false, unnamed: false, origin: None }
     }
 }
 
@@ -55,7 +55,13 @@ impl Binding {
     }
 
     pub fn char_length(&self) -> Option<u32> {
-        if let TypeKind::Char(length) = self.declared.as_ref()?.kind { Some(length) } else { None }
+        if let TypeKind::Char(length) = self.origin.as_ref()?.declared.as_ref()?.kind { Some(length) } else { None }
+    }
+
+    /// As a column of a table or view that is made from the query.
+    pub fn catalog_column(&self) -> firesteel_catalog::Column {
+        let origin = self.origin.as_deref().cloned().unwrap_or_else(|| self.column.field().into());
+        firesteel_catalog::Column { field: self.column.field(), default: None, ..origin }
     }
 
     pub fn full_name(&self) -> String {

@@ -2,7 +2,7 @@
 
 use firesteel_diagnostic::Span;
 
-use super::{Expr, Ident, Name, ObjectName, PartitionSpec, Query, ResourceKind, SortItem, Type};
+use super::{BinaryOp, Expr, Ident, Name, ObjectName, PartitionSpec, Query, ResourceKind, SortItem, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ObjectKind {
@@ -261,7 +261,7 @@ pub enum Alteration {
     },
     DropPartitions {
         if_exists: bool,
-        partitions: Vec<PartitionSpec>,
+        partitions: Vec<Vec<PartitionTest>>,
         purge: bool,
     },
     RenamePartition {
@@ -278,6 +278,14 @@ pub enum Alteration {
     },
     Query(Query),
     Binding(SchemaBinding),
+}
+
+/// `day = '01'`, or in Hive also `day < '01'` and the like.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PartitionTest {
+    pub column: Ident,
+    pub op: BinaryOp,
+    pub value: Expr,
 }
 
 #[derive(Clone, Debug, PartialEq)]

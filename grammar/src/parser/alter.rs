@@ -31,6 +31,10 @@ impl Parser<'_> {
                 Alteration::Query(self.query()?)
             }
         };
+        // Hive's choice of whether partitions change too. Here they have no columns of their own.
+        if matches!(action, Alteration::AddColumns(_) | Alteration::ChangeColumn { .. }) {
+            self.eat_any(&[CASCADE, RESTRICT]);
+        }
         Ok(StatementKind::Alter { kind, name, action: Box::new(action) })
     }
 
@@ -98,6 +102,17 @@ impl Parser<'_> {
         }
     }
 
+    fn partition_tests(&mut self) -> Result<Vec<PartitionTest>> {
+        self.expect(PARTITION)?;
+        self.parenthesized_list(|parser| {
+            let column = parser.ident()?;
+            let (op, _) =
+                parser.binary_op().filter(|(op, _)| op.is_comparison()).ok_or_else(|| parser.expected("'='"))?;
+            parser.advance();
+            Ok(PartitionTest { column, op, value: parser.partition_value()? })
+        })
+    }
+
     fn bare_or_parenthesized_list<T>(&mut self, item: fn(&mut Self) -> Result<T>) -> Result<Vec<T>> {
         if self.at(LeftParen) { self.parenthesized_list(item) } else { self.list(item) }
     }
@@ -126,7 +141,7 @@ impl Parser<'_> {
             let (if_exists, name) = (self.if_exists(), self.ident()?);
             Alteration::DropConstraint { if_exists, name, cascade: !self.eat(RESTRICT) && self.eat(CASCADE) }
         } else {
-            let (if_exists, partitions) = (self.if_exists(), self.list(Self::required_partition)?);
+            let (if_exists, partitions) = (self.if_exists(), self.list(Self::partition_tests)?);
             Alteration::DropPartitions { if_exists, partitions, purge: self.eat(PURGE) }
         })
     }

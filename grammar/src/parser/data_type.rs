@@ -97,7 +97,10 @@ impl Parser<'_> {
             ("INT" | "INTEGER", []) => TypeKind::Int,
             ("BIGINT" | "LONG", []) => TypeKind::Long,
             ("FLOAT" | "REAL", []) => TypeKind::Float,
-            ("DOUBLE", []) => TypeKind::Double,
+            ("DOUBLE", []) => {
+                self.eat(PRECISION);
+                TypeKind::Double
+            }
             ("DECIMAL" | "DEC" | "NUMERIC", []) => TypeKind::Decimal { precision: 10, scale: 0 },
             ("DECIMAL" | "DEC" | "NUMERIC", &[precision]) => TypeKind::Decimal { precision, scale: 0 },
             ("DECIMAL" | "DEC" | "NUMERIC", &[precision, scale]) => TypeKind::Decimal { precision, scale },

@@ -4,6 +4,7 @@
 use firesteel_diagnostic::Result;
 
 use super::Parser;
+use super::literal::time_unit;
 use super::name::ends_item;
 use crate::ast::*;
 use crate::token::Kind::{self, *};
@@ -147,7 +148,7 @@ impl Parser<'_> {
 
     /// The operator that comes next, and how many tokens it takes.
     #[inline]
-    fn binary_op(&self) -> Option<(BinaryOp, usize)> {
+    pub(super) fn binary_op(&self) -> Option<(BinaryOp, usize)> {
         let continues_shift = |ahead| self.nth(ahead) == Greater && self.touches_previous(ahead);
         let op = match self.peek() {
             Asterisk => BinaryOp::Multiply,
@@ -255,6 +256,7 @@ impl Parser<'_> {
             },
             (CASE, next) if !ends_item(next) && !matches!(next, Dot | FROM | AS | Equal) => return self.case(),
             (INTERVAL, _) if self.at_interval_amount(1) => self.interval()?,
+            (INTERVAL, LeftParen) if time_unit(self.after_parentheses(1)).is_some() => return self.computed_interval(),
             (INTERVAL, Plus | Minus) if self.nth(2).is_string() => return Err(self.expected("an interval with a unit")),
             (kind, next) if kind.is_name() && next.is_string() => self.typed_literal()?,
             (DATE | TIME | TIMESTAMP, Question) => self.typed_literal()?,
@@ -303,6 +305,15 @@ impl Parser<'_> {
         fields.insert(0, first);
         self.expect(RightParen)?;
         Ok(ExprKind::Struct { fields, is_row: true })
+    }
+
+    /// Hive's `INTERVAL (n) DAY`, as one day times `n`.
+    fn computed_interval(&mut self) -> Result<ExprKind> {
+        let start = self.position;
+        self.advance();
+        let right = Box::new(self.parenthesized(Self::expr)?);
+        let one = ExprKind::Literal(Literal::Interval(vec![("1".into(), self.time_unit()?)]));
+        Ok(ExprKind::Binary { op: BinaryOp::Multiply, left: Box::new(self.finish(start, one)), right })
     }
 
     fn lambda(&mut self, parameters: Vec<Ident>) -> Result<ExprKind> {

@@ -7,6 +7,7 @@ use firesteel_diagnostic::{Error, Result};
 
 use super::Parser;
 use crate::ast::{Expr, ExprKind, Literal, NumberKind, TimeUnit, TypedLiteral};
+use crate::lexer::Token;
 use crate::token::Kind::{self, *};
 
 /// Values for parameter markers, in order. `:name` takes the one of that name, and the nth `?` the nth.
@@ -14,8 +15,8 @@ pub type Parameters = Vec<(Option<String>, Expr)>;
 
 impl<'a> Parser<'a> {
     pub fn with_parameters(mut self, parameters: &'a Parameters) -> Result<Self> {
-        self.parameters = Some(parameters);
-        let is_named_marker = |pair: &[crate::lexer::Token]| {
+        self.parameters = Some(parameters).filter(|given| !given.is_empty());
+        let is_named_marker = |pair: &[Token]| {
             (!pair[0].kind.is_name() || pair[0].end < pair[1].start) && pair[1].kind == Colon && pair[2].kind.is_name()
         };
         let has_named = self.tokens.windows(3).any(is_named_marker);
@@ -234,7 +235,7 @@ impl<'a> Parser<'a> {
     }
 }
 
-fn time_unit(kind: Kind) -> Option<TimeUnit> {
+pub(super) fn time_unit(kind: Kind) -> Option<TimeUnit> {
     Some(match kind {
         YEAR | YEARS => TimeUnit::Year,
         MONTH | MONTHS => TimeUnit::Month,

@@ -92,7 +92,7 @@ impl Parser<'_> {
         }
     }
 
-    fn partition_value(&mut self) -> Result<Expr> {
+    pub(super) fn partition_value(&mut self) -> Result<Expr> {
         let start = self.position;
         if self.eat(DEFAULT) {
             let message = "A partition value cannot be DEFAULT.";

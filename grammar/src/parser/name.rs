@@ -89,7 +89,8 @@ impl Parser<'_> {
     fn at_literal_identifier_clause(&self) -> bool {
         self.at_all(&[IDENTIFIER, LeftParen]) && !self.options.whole_identifier_clauses && {
             let length = self.string_length(2);
-            length > 0 && self.nth(2 + length) == RightParen
+            let is_known = self.parameters.is_some() || (2..2 + length).all(|ahead| self.nth(ahead).is_string());
+            length > 0 && is_known && self.nth(2 + length) == RightParen
         }
     }
 

@@ -209,7 +209,7 @@ impl Parser<'_> {
             return Ok(None);
         }
         let limit = |parser: &mut Self| if parser.eat(ALL) { Ok(Limit::All) } else { parser.expr().map(Limit::Rows) };
-        let clauses = Box::new(Organization {
+        let mut clauses = Box::new(Organization {
             order_by: self.list_after(&[ORDER, BY], Self::sort_item)?,
             cluster_by: self.list_after(&[CLUSTER, BY], Self::expr)?,
             distribute_by: self.list_after(&[DISTRIBUTE, BY], Self::expr)?,
@@ -218,6 +218,13 @@ impl Parser<'_> {
             limit: self.after(&[LIMIT], limit)?,
             offset: self.after(&[OFFSET], Self::expr)?,
         });
+        // Hive's `LIMIT offset, rows`.
+        if let (Some(Limit::Rows(rows)), None) = (&mut clauses.limit, &clauses.offset)
+            && self.at_all(&[Comma, Number])
+        {
+            self.advance();
+            clauses.offset = Some(std::mem::replace(rows, self.expr()?));
+        }
         if self.position == start {
             self.advance();
             return Err(self.expected("BY"));

@@ -299,7 +299,7 @@ impl Print for Change<'_> {
                     out,
                     " DROP",
                     if_exists(*may_lack),
-                    Joined(",", partitions.iter().map(partition)),
+                    Joined(",", partitions.iter().map(|tests| (" PARTITION ", Parens(tests)))),
                     If(*purge, " PURGE")
                 );
             }
@@ -314,6 +314,12 @@ impl Print for Change<'_> {
             Alteration::Query(query) => put!(out, " AS", Line, query),
             Alteration::Binding(binding) => put!(out, binding),
         }
+    }
+}
+
+impl Print for PartitionTest {
+    fn print(&self, out: &mut Printer) {
+        put!(out, self.column, " ", self.op.symbol(), " ", self.value);
     }
 }
 

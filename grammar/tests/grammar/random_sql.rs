@@ -178,7 +178,7 @@ const RULES: &[(&str, &[&str])] = &[
             "CREATE OR REPLACE GLOBAL TEMP VIEW <name> (<name> COMMENT <string>) AS <query>",
             "CREATE FUNCTION <table>(x <type> DEFAULT <literal>) RETURN <expr>",
             "ALTER TABLE <table> ADD COLUMNS (<column>)",
-            "ALTER TABLE <table> DROP IF EXISTS PARTITION (p = <literal>), PARTITION (p = 2)",
+            "ALTER TABLE <table> DROP IF EXISTS PARTITION (p = <literal>), PARTITION (p >= 2, q != 3)",
             "MERGE INTO t USING <factor> ON <expr> WHEN MATCHED AND <expr> THEN UPDATE SET <name> = <expr> WHEN NOT MATCHED THEN INSERT *",
             "DECLARE OR REPLACE <name> <type> = <expr>",
             "EXECUTE IMMEDIATE <string> INTO <name> USING <literal> AS n",

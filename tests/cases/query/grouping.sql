@@ -19,4 +19,6 @@ SELECT coalesce(id, -1) AS id, id IS NULL AS total FROM emp GROUP BY emp.id WITH
 SELECT transform(array(dept), x -> x + 1) AS a FROM emp GROUP BY transform(array(dept), y -> y + 1);
 SELECT window.start, count(*) FROM VALUES (TIMESTAMP '2026-01-01 00:04:00'), (TIMESTAMP '2026-01-01 00:06:00'), (NULL) AS t(at)
 GROUP BY window(at, '10 minutes', '5 minutes');
+SELECT window_time(window) AS last FROM (SELECT window(at, '1 hour') FROM VALUES (TIMESTAMP '2026-01-01 00:04:00') AS t(at));
 SELECT *, window(at, '1 day', '1 day', '6 hours') FROM VALUES (TIMESTAMP_NTZ '1969-12-31 05:00:00') AS t(at);
+SELECT count(*) FROM VALUES (array(map(1, 2, 3, 4))), (array(map(3, 4, 1, 2))) AS t(maps) GROUP BY maps;

@@ -14,6 +14,6 @@ SELECT * FROM (SELECT dept, pay, name FROM emp) PIVOT (max(name) FOR (dept, pay)
 SELECT * FROM emp UNPIVOT (value FOR key IN (dept, pay AS salary)) WHERE id > 2;
 SELECT * FROM emp UNPIVOT INCLUDE NULLS (value FOR key IN (dept, pay)) WHERE id = 4;
 FROM emp |> WHERE pay IS NOT NULL |> EXTEND pay * 2 AS twice |> SET pay = 0 |> DROP name;
-FROM VALUES (1) AS t(a) |> SET a = 0 |> SELECT a, t.a AS old;
+FROM VALUES (1) AS t(a) |> SET a = 0 |> SELECT a, t.a AS gone;
 FROM emp |> AGGREGATE sum(pay) AS total GROUP BY dept AS d |> ORDER BY total DESC |> LIMIT 1;
 FROM emp |> SELECT max(pay);

@@ -21,6 +21,14 @@ CREATE TABLE nested (tags ARRAY<VARCHAR(2)>, pair STRUCT<a: CHAR(2)>) USING parq
 INSERT INTO nested VALUES (array('ab'), struct('a'));
 INSERT INTO nested VALUES (array('abc'), NULL);
 SELECT tags, length(pair.a) AS length FROM nested;
+INSERT INTO nested BY NAME SELECT named_struct('b', 'x') AS pair;
+CREATE TABLE points (at STRUCT<x: INT, y: INT>, a INT, b INT) USING parquet PARTITIONED BY (a, b);
+INSERT INTO points BY NAME SELECT named_struct('y', 2, 'x', 1) AS at, 3 AS b, 4 AS a;
+INSERT OVERWRITE points PARTITION (a = 4) SELECT NULL, 5;
+INSERT OVERWRITE sales PARTITION (day = '') VALUES (1, 'a', 'b');
+SELECT * FROM points;
+TRUNCATE TABLE points;
+SHOW PARTITIONS points;
 -- unlike Spark: it cannot overwrite what it reads
 INSERT OVERWRITE low SELECT id * 2 FROM low;
 -- unlike Spark: it replaces only tables of Delta and the like

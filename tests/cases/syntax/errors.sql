@@ -9,3 +9,6 @@ SELECT * FROM t ORDER BY a SORT BY b;
 CREATE TABLE t (a INT) COMMENT 'one' COMMENT 'two';
 -- unlike Spark: Delta tables are not built
 MERGE INTO t USING u ON t.a = u.a WHEN MATCHED THEN DELETE;
+SET spark.sql.legacy.statisticalAggregate = true;
+-- unlike Spark: this setting is not built
+SELECT 1;

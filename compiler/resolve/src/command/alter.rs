@@ -9,6 +9,7 @@ use firesteel_grammar::ast::{self, Alteration, ColumnChange, Ident, ObjectKind, 
 use super::Session;
 use super::columns::refuse_collation;
 use super::table::{format_of_class, managed_path};
+use crate::expr::UNRESOLVED;
 use crate::names::quoted;
 use crate::resolver::{Resolver, refuse};
 use crate::types::{data_type, has_length};
@@ -174,7 +175,7 @@ impl Session<'_> {
     }
 
     fn column_to_change<'r>(&self, relation: &'r mut Relation, name: &[Ident]) -> Result<&'r mut Column> {
-        let at = self.resolver().column_position(relation, name)?;
+        let at = self.resolver().column_position(relation, name, UNRESOLVED)?;
         Ok(&mut relation.columns[at])
     }
 
@@ -204,15 +205,18 @@ impl Session<'_> {
 }
 
 impl Resolver<'_> {
-    pub(super) fn column_position(&self, relation: &Relation, name: &[Ident]) -> Result<usize> {
-        let [only] = name else { return Err(Error::not_implemented("Naming a nested field here").at(span_of(name))) };
+    pub(super) fn column_position(&self, relation: &Relation, name: &[Ident], class: &'static str) -> Result<usize> {
+        let [only] = name else {
+            return refuse(
+                "UNSUPPORTED_FEATURE.TABLE_OPERATION",
+                "Only a whole column can be named here.",
+                span_of(name),
+            );
+        };
         relation.columns.iter().position(|column| self.same_name(&column.field.name, &only.text)).ok_or_else(|| {
-            Error::new(
-                "UNRESOLVED_COLUMN.WITH_SUGGESTION",
-                format!("`{}` has no column `{}`.", relation.name, only.text),
-            )
-            .with_nearest(&only.text, relation.columns.iter().map(|column| &*column.field.name))
-            .at(only.span)
+            Error::new(class, format!("`{}` has no column `{}`.", relation.name, only.text))
+                .with_nearest(&only.text, relation.columns.iter().map(|column| &*column.field.name))
+                .at(only.span)
         })
     }
 }

@@ -20,8 +20,11 @@ impl Session<'_> {
             Describe::Object { kind: ObjectKind::Database, name, extended } => self.describe_database(name, *extended),
             Describe::Object { name, extended, .. } => self.describe_function(name, *extended),
             Describe::Query(query) => {
-                let columns = self.resolver().query(query)?.scope.columns();
-                Ok(listing(COLUMNS, columns.iter().map(|column| column_row(&column.field().into()))))
+                let scope = self.resolver().query(query)?.scope;
+                Ok(listing(
+                    COLUMNS,
+                    scope.visible().map(|binding| column_row(&Column { declared: None, ..binding.catalog_column() })),
+                ))
             }
             Describe::Table { name, as_json: true, .. } => {
                 self.named_relation(name).and(Err(Error::not_implemented("DESCRIBE ... AS JSON")))
@@ -31,8 +34,9 @@ impl Session<'_> {
             }
             Describe::Table { name, extended, column, .. } => {
                 let relation = self.named_relation(name)?;
-                let [name, data_type, comment] =
-                    column_row(&relation.columns[self.resolver().column_position(&relation, column)?]);
+                let [name, data_type, comment] = column_row(
+                    &relation.columns[self.resolver().column_position(&relation, column, "COLUMN_NOT_FOUND")?],
+                );
                 let known = [
                     ("col_name", name),
                     ("data_type", data_type),

@@ -6,6 +6,7 @@ use firesteel_catalog::{Column, Files, Relation};
 use firesteel_diagnostic::{Error, Result};
 use firesteel_grammar::ast::{self, ExprKind, FactorKind, InsertTable, InsertTarget, Literal, QueryKind};
 use firesteel_logical::Expr;
+use firesteel_types::{DataType, Field};
 
 use super::Session;
 use super::write::Insertion;
@@ -60,6 +61,20 @@ impl Resolver<'_> {
         }
     }
 
+    /// The word `DEFAULT` stands for one of `defaults` only if no column has that name.
+    pub(super) fn rows_with_defaults(
+        &mut self,
+        with: Option<&ast::With>,
+        query: &ast::Query,
+        defaults: &[Option<ast::Expr>],
+    ) -> Result<Rows> {
+        self.source_rows(with, query).or_else(|error| {
+            let mut spelt_out = query.clone();
+            spell_out_defaults(&mut spelt_out, defaults);
+            if spelt_out == *query { Err(error) } else { self.source_rows(with, &spelt_out) }
+        })
+    }
+
     fn directory_write(
         &mut self,
         path: &Option<String>,
@@ -87,7 +102,7 @@ impl Resolver<'_> {
         table: Arc<Relation>,
         written: &InsertTable,
         with: Option<&ast::With>,
-        mut query: ast::Query,
+        query: ast::Query,
     ) -> Result<Insertion> {
         let relation = &*table;
         if relation.table().is_none() {
@@ -109,18 +124,24 @@ impl Resolver<'_> {
             ));
         }
         let fixed = self.partition_exprs(relation, &written.partition)?;
+        check_partition_spec(relation, &written.partition, &fixed)?;
         let open: Vec<_> =
             relation.columns.iter().filter(|column| fixed.iter().all(|(name, _)| *name != column.field.name)).collect();
         let listed =
             written.columns.iter().map(|name| self.listed_column(relation, &open, name)).collect::<Result<Vec<_>>>()?;
-        self.refuse_repeated_columns(&listed.iter().copied().cloned().collect::<Vec<_>>())?;
         let mut targets = if listed.is_empty() { open.clone() } else { listed };
-        spell_out_defaults(&mut query, &targets.iter().map(|column| column.default.clone()).collect::<Vec<_>>());
-        let rows = self.source_rows(with, &query)?;
+        let defaults: Vec<_> = targets.iter().map(|column| column.default.clone()).collect();
+        let rows = self.rows_with_defaults(with, &query, &defaults)?;
         let given: Vec<&Binding> = rows.scope.visible().collect();
         if written.by_name {
             targets = given.iter().map(|binding| self.column_named_like(&open, binding)).collect::<Result<_>>()?;
         }
+        self.refuse_repeated_columns(&targets.iter().copied().cloned().collect::<Vec<_>>()).map_err(|error| {
+            match written.by_name {
+                true => error.with_class("INCOMPATIBLE_DATA_FOR_TABLE.AMBIGUOUS_COLUMN_NAME"),
+                false => error,
+            }
+        })?;
         if given.len() != targets.len() {
             let class = match given.len() > targets.len() {
                 true => "INSERT_COLUMN_ARITY_MISMATCH.TOO_MANY_DATA_COLUMNS",
@@ -144,6 +165,7 @@ impl Resolver<'_> {
                 .map(|at| given[at].expr().at(query.span));
             let of_partition = || fixed.iter().find(|(name, _)| *name == field.name).map(|(_, value)| value.clone());
             values.push(match (of_query.or_else(of_partition), default) {
+                (Some(value), _) if written.by_name => self.fields_by_name(value, &field.data_type)?,
                 (Some(value), _) => value,
                 (None, Some(default)) => self.default_value(default, &field.data_type)?,
                 (None, None) => Expr::null(field.data_type.clone()),
@@ -157,6 +179,38 @@ impl Resolver<'_> {
             file_count: file_count(&query),
             relation: table,
         })
+    }
+
+    /// Puts the fields of each struct within `value` in the order that they have in `to`.
+    fn fields_by_name(&self, value: Expr, to: &DataType) -> Result<Expr> {
+        match (&value.data_type, to) {
+            _ if !to.contains(&|part| matches!(part, DataType::Struct(_))) => Ok(value),
+            (DataType::Array(_), DataType::Array(to)) => {
+                self.map_elements(value, |element| self.fields_by_name(element, &to.element))
+            }
+            (DataType::Map(_), DataType::Map(to)) => {
+                self.map_entries(value, [&to.key, &to.value], |part, to| self.fields_by_name(part, to))
+            }
+            (DataType::Struct(_), DataType::Struct(wanted)) => {
+                let (mut given, mut fields) = (self.fields_of(value.fresh_copy())?, vec![]);
+                for Field { name, data_type, .. } in &**wanted {
+                    let found = given
+                        .iter()
+                        .position(|(field, _)| self.same_name(&field.name, name))
+                        .map(|at| given.remove(at).1);
+                    fields.push((
+                        name,
+                        self.fields_by_name(found.unwrap_or_else(|| Expr::null(data_type.clone())), data_type)?,
+                    ));
+                }
+                if let Some((extra, _)) = given.first() {
+                    let message = format!("The table's struct has no field `{}`.", extra.name);
+                    return refuse("INCOMPATIBLE_DATA_FOR_TABLE.EXTRA_STRUCT_FIELDS", message, value.span);
+                }
+                self.apply("when", [value.is_null().negated(), self.named_struct(fields)?])
+            }
+            _ => Ok(value),
+        }
     }
 
     fn listed_column<'c>(&self, relation: &Relation, open: &[&'c Column], name: &ast::Ident) -> Result<&'c Column> {
@@ -187,8 +241,27 @@ impl Resolver<'_> {
     }
 }
 
+/// A slip here, such as an empty variable, would otherwise overwrite partitions that were not meant.
+fn check_partition_spec(relation: &Relation, spec: &ast::PartitionSpec, fixed: &[(Arc<str>, Expr)]) -> Result<()> {
+    let Some(first) = spec.first() else { return Ok(()) };
+    let names: Vec<_> = relation.partition_columns().iter().map(|column| column.field.name.clone()).collect();
+    let is_empty =
+        |value: &ast::Expr| matches!(&value.kind, ExprKind::Literal(Literal::String(text)) if text.is_empty());
+    let (problem, span) =
+        if let Some(empty) = spec.iter().filter_map(|part| part.value.as_ref()).find(|value| is_empty(value)) {
+            ("A partition value cannot be empty.".into(), empty.span)
+        } else if spec.len() < names.len() {
+            (format!("PARTITION must name every partition column: {}.", names.join(", ")), first.column.span)
+        } else if fixed.iter().zip(&names).any(|((fixed, _), name)| fixed != name) {
+            (format!("The columns with values must be the first of {}.", names.join(", ")), first.column.span)
+        } else {
+            return Ok(());
+        };
+    refuse("INVALID_PARTITION_SPEC", problem, span)
+}
+
 /// Replaces `DEFAULT`, where it is a whole cell of `VALUES` or a whole item of the select list.
-pub(super) fn spell_out_defaults(query: &mut ast::Query, defaults: &[Option<ast::Expr>]) {
+fn spell_out_defaults(query: &mut ast::Query, defaults: &[Option<ast::Expr>]) {
     let rows: Vec<Vec<&mut ast::Expr>> = match &mut query.kind {
         QueryKind::With { body: inner, .. } | QueryKind::Organized { input: inner, .. } => {
             return spell_out_defaults(inner, defaults);

@@ -45,6 +45,10 @@ impl Session<'_> {
     }
 
     pub fn apply(&mut self, statement: &ast::Statement) -> Result<Outcome> {
+        use StatementKind::{CreateTable, CreateView, Insert};
+        if matches!(statement.kind, StatementKind::Query(_) | Insert(_) | CreateTable(_) | CreateView(_)) {
+            setting::refuse_unbuilt_settings(self.settings).at(statement.span)?;
+        }
         recurse(|| match &statement.kind {
             StatementKind::Query(query) => self.result(query).map(Outcome::Query),
             StatementKind::Explain { mode, statement } => {
@@ -94,7 +98,7 @@ impl Session<'_> {
                 self.alter(ObjectKind::Table, table, &ast::Alteration::RecoverPartitions)
             }
             // Statistics are read from the files by each statement, so these only check their names.
-            StatementKind::AnalyzeTable { table, .. } => self.named_relation(table).map(drop),
+            StatementKind::AnalyzeTable { table, scope, .. } => self.analyze(table, scope),
             StatementKind::AnalyzeTables { database, .. } => self.named_database(database.as_ref()).map(drop),
             StatementKind::DeclareVariable(declaration) => self.declare_variables(declaration),
             StatementKind::SetVariables(assignments) => self.set_variables(assignments),
@@ -154,6 +158,19 @@ impl Session<'_> {
             }
             table => Ok(table),
         }
+    }
+
+    fn analyze(&self, name: &ObjectName, scope: &ast::AnalyzeScope) -> Result<()> {
+        let relation = self.named_relation(name)?;
+        if relation.is_view() && relation.cache.is_none() {
+            return refuse(
+                "UNSUPPORTED_FEATURE.ANALYZE_VIEW",
+                "A view can be analyzed only once it is cached.",
+                name.span(),
+            );
+        }
+        let ast::AnalyzeScope::Columns(names) = scope else { return Ok(()) };
+        names.iter().try_for_each(|name| self.resolver().column_position(&relation, name, "COLUMN_NOT_FOUND").map(drop))
     }
 
     /// The values of a query's rows, or `None` if the host runs nothing.

@@ -1,12 +1,12 @@
 //! Partitions.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use firesteel_catalog::{Partition, PartitionState, Relation, RelationKind};
 use firesteel_diagnostic::{Error, Result};
 use firesteel_functions::CastMode;
-use firesteel_grammar::ast::{self, ExprKind, Literal, ObjectName};
+use firesteel_grammar::ast::{self, BinaryOp, ExprKind, Literal, ObjectName, PartitionTest};
 use firesteel_logical::{Expr, Named, Query};
 use firesteel_types::{DataType, Value};
 
@@ -33,7 +33,7 @@ impl Resolver<'_> {
         for ast::PartitionValue { column: name, value } in spec {
             let Some(at) = columns.iter().position(|column| self.same_name(&column.field.name, &name.text)) else {
                 let error = Error::new(
-                    "NON_PARTITION_COLUMN",
+                    "PARTITIONS_NOT_FOUND",
                     format!("`{}` is no partition column of `{}`.", name.text, relation.name),
                 );
                 return Err(error
@@ -167,15 +167,45 @@ impl Session<'_> {
     pub(super) fn drop_partitions(
         &self,
         relation: &mut Relation,
-        specs: &[ast::PartitionSpec],
+        written: &[Vec<PartitionTest>],
         if_exists: bool,
     ) -> Result<()> {
-        let specs =
-            specs.iter().map(|spec| self.resolver().partition_values(relation, spec)).collect::<Result<Vec<_>>>()?;
+        let specs = written
+            .iter()
+            .map(|tests| self.partitions_that_pass(relation, tests))
+            .collect::<Result<Vec<_>>>()?
+            .concat();
         if !if_exists {
             specs.iter().try_for_each(|spec| self.expect_partition(relation, spec, true))?;
         }
         specs.iter().try_for_each(|spec| self.drop_partition(relation, spec))
+    }
+
+    /// Equalities are one spec as they stand. Other tests are tried on each partition that there is.
+    fn partitions_that_pass(&self, relation: &Relation, tests: &[PartitionTest]) -> Result<Vec<Vec<PartitionValue>>> {
+        let mut resolver = self.resolver();
+        let spec =
+            |test: &PartitionTest| ast::PartitionValue { column: test.column.clone(), value: Some(test.value.clone()) };
+        let columns: BTreeSet<_> = tests.iter().map(|test| test.column.text.to_lowercase()).collect();
+        if columns.len() == tests.len() && tests.iter().all(|test| test.op == BinaryOp::Equal) {
+            return Ok(vec![resolver.partition_values(relation, &tests.iter().map(spec).collect())?]);
+        }
+        let bounds = tests.iter().map(|test| resolver.partition_exprs(relation, &vec![spec(test)]));
+        let bounds = bounds.collect::<Result<Vec<_>>>()?.concat();
+        let names: Vec<_> = relation.partition_columns().iter().map(|column| column.field.name.clone()).collect();
+        let mut passing = vec![];
+        for partition in self.partitions(relation)?.into_iter().flatten() {
+            let values: BTreeMap<_, _> =
+                names.iter().zip(resolver.partition_constants(relation, &partition)?).collect();
+            let conditions = tests
+                .iter()
+                .zip(&bounds)
+                .map(|(test, (name, bound))| resolver.apply(test.op.symbol(), [values[name].clone(), bound.clone()]));
+            if Expr::and(conditions.collect::<Result<Vec<_>>>()?).evaluate()? == Value::Boolean(true) {
+                passing.push(names.iter().cloned().zip(partition).collect());
+            }
+        }
+        Ok(passing)
     }
 
     /// Deletes only what is under a managed table's own folder.

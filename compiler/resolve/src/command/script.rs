@@ -120,7 +120,7 @@ impl Script<'_, '_> {
                     self.session.locals.push(Local { label, name, variable: variable.clone() });
                 }
             }
-            _ => match self.session.apply(statement)? {
+            _ => match self.session.apply(statement).map_err(|error| self.as_in_spark(statement, error))? {
                 Outcome::Done => {}
                 // Later statements may change what the query reads, and its errors belong to this one.
                 Outcome::Query(query) => {
@@ -133,6 +133,22 @@ impl Script<'_, '_> {
             },
         }
         Ok(None)
+    }
+
+    /// Spark refuses to change single rows of a table of files, and a handler may be waiting for just that.
+    fn as_in_spark(&self, statement: &ast::Statement, error: Error) -> Error {
+        let target = match &statement.kind {
+            StatementKind::Update(update) => &update.table,
+            StatementKind::Delete(delete) => &delete.table,
+            StatementKind::Merge(merge) => &merge.target,
+            _ => return error,
+        };
+        let ast::FactorKind::Table { name, .. } = &target.kind else { return error };
+        match self.session.named_relation(name).map(|relation| relation.files().unwrap_or_default().format) {
+            Ok(format) if matches!(format.as_str(), "delta" | "iceberg") => error,
+            Ok(_) => error.with_class("UNSUPPORTED_FEATURE.TABLE_OPERATION"),
+            Err(missing) => missing,
+        }
     }
 
     /// `None` if the host runs nothing.

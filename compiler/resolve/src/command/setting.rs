@@ -11,15 +11,64 @@ use super::Session;
 use super::listing::{listing, redacted, text};
 use crate::resolver::refuse;
 
-/// What `SET key` shows for the commonest keys until they are set.
-const DEFAULTS: [(&str, &str); 6] = [
-    (Settings::ANSI, "true"),
-    (Settings::CASE_SENSITIVE, "false"),
-    ("spark.sql.legacy.timeParserPolicy", "CORRECTED"),
-    ("spark.sql.mapKeyDedupPolicy", "EXCEPTION"),
-    ("spark.sql.sources.partitionOverwriteMode", "STATIC"),
-    ("spark.sql.storeAssignmentPolicy", "ANSI"),
+/// The values that some keys may have. `SET key` shows the first until the key is set.
+const CHOICES: [(&str, &[&str]); 7] = [
+    (Settings::ANSI, &["true", "false"]),
+    (Settings::CASE_SENSITIVE, &["false", "true"]),
+    ("spark.sql.legacy.timeParserPolicy", &["CORRECTED", "LEGACY", "EXCEPTION"]),
+    ("spark.sql.mapKeyDedupPolicy", &["EXCEPTION", "LAST_WIN"]),
+    ("spark.sql.sources.partitionOverwriteMode", &["STATIC", "DYNAMIC"]),
+    ("spark.sql.storeAssignmentPolicy", &["ANSI", "LEGACY", "STRICT"]),
+    ("spark.sql.timestampType", &["TIMESTAMP_LTZ", "TIMESTAMP_NTZ"]),
 ];
+
+/// Settings under `spark.sql.` that change results and are not built, each with the default that holds here.
+const UNBUILT: [(&str, bool); 28] = [
+    ("charAsVarchar", false),
+    ("legacy.allowNegativeScaleOfDecimal", false),
+    ("legacy.castComplexTypesToString.enabled", false),
+    ("legacy.charVarcharAsString", false),
+    ("legacy.createEmptyCollectionUsingStringType", false),
+    ("legacy.decimal.retainFractionDigitsOnTruncate", false),
+    ("legacy.disableMapKeyNormalization", false),
+    ("legacy.exponentLiteralAsDecimal.enabled", false),
+    ("legacy.followThreeValuedLogicInArrayExists", true),
+    ("legacy.fromDayTimeString.enabled", false),
+    ("legacy.groupingIdWithAppendedUserGroupBy", false),
+    ("legacy.histogramNumericPropagateInputType", true),
+    ("legacy.inSubqueryNullability", false),
+    ("legacy.literal.pickMinimumPrecision", true),
+    ("legacy.lpadRpadAlwaysReturnString", false),
+    ("legacy.noCharPaddingInPredicate", false),
+    ("legacy.nullValueWrittenAsQuotedEmptyStringCsv", false),
+    ("legacy.parseNullPartitionSpecAsStringLiteral", false),
+    ("legacy.parseQueryWithoutEof", false),
+    ("legacy.percentileDiscCalculation", false),
+    ("legacy.scalarSubqueryCountBugBehavior", false),
+    ("legacy.statisticalAggregate", false),
+    ("legacy.storeAnalyzedPlanForView", false),
+    ("legacy.truncateForEmptyRegexSplit", false),
+    ("legacy.typeCoercion.datetimeToString.enabled", false),
+    ("legacy.useCurrentConfigsForView", false),
+    ("readSideCharPadding", true),
+    ("stableDerivedColumnAlias.enabled", false),
+];
+
+/// Refuses to go on under a setting whose results would differ from Spark's.
+pub(super) fn refuse_unbuilt_settings(settings: &Settings) -> Result<()> {
+    let is_unbuilt = |&(key, _): &(&str, &str)| {
+        let own = key.strip_prefix("spark.sql.");
+        UNBUILT.iter().any(|&(unbuilt, default)| own == Some(unbuilt) && settings.flag(key, default) != default)
+    };
+    match settings.iter().find(is_unbuilt) {
+        Some((key, value)) => Err(Error::not_implemented(format!("A query under the setting {key}={value}"))),
+        None => Ok(()),
+    }
+}
+
+fn choices(key: &str) -> Option<&'static [&'static str]> {
+    CHOICES.iter().find(|(own, _)| *own == key).map(|(_, choices)| *choices)
+}
 
 fn resource_key(kind: ResourceKind) -> &'static str {
     match kind {
@@ -31,7 +80,7 @@ fn resource_key(kind: ResourceKind) -> &'static str {
 
 impl Session<'_> {
     pub(super) fn show_settings(&self, key: Option<&str>) -> Query {
-        let default = |key| DEFAULTS.iter().find(|(own, _)| *own == key).map_or("<undefined>", |(_, value)| value);
+        let default = |key| choices(key).map_or("<undefined>", |choices| choices[0]);
         let entries: Vec<_> = match key {
             Some(key) => vec![(key, self.settings.get(key).unwrap_or_else(|| default(key)))],
             None => self.settings.iter().collect(),
@@ -46,9 +95,12 @@ impl Session<'_> {
             let error = Error::new("UNSUPPORTED_FEATURE.SET_VARIABLE_USING_SET", format!("`{key}` is a variable."));
             return Err(error.with_help("Set it with SET VARIABLE."));
         }
-        let is_flag = key == Settings::CASE_SENSITIVE || key.starts_with("spark.sql.") && key.ends_with(".enabled");
-        if is_flag && !["true", "false"].iter().any(|flag| flag.eq_ignore_ascii_case(value)) {
-            return Err(Error::new("INVALID_CONF_VALUE.TYPE_MISMATCH", format!("`{key}` must be true or false.")));
+        let is_flag = key.starts_with("spark.sql.") && key.ends_with(".enabled");
+        if let Some(choices) = choices(key).or(is_flag.then_some(&["true", "false"]))
+            && !choices.iter().any(|choice| choice.eq_ignore_ascii_case(value))
+        {
+            let message = format!("`{key}` must be one of {}.", choices.join(", "));
+            return Err(Error::new("INVALID_CONF_VALUE.OUT_OF_RANGE_OF_OPTIONS", message));
         }
         let mut changed = self.settings.clone();
         changed.set(key, value);

@@ -212,7 +212,8 @@ fn create_table(relation: &Relation, table: &Table) -> String {
     }
     text += &comment("\n", &relation.comment);
     if !table.managed {
-        text += &format!("\nLOCATION {}", sql_string(&table.files.path));
+        let scheme = if table.files.path.starts_with('/') { "file:" } else { "" };
+        text += &format!("\nLOCATION {}", sql_string(&format!("{scheme}{}", table.files.path)));
     }
     text + &properties("TBLPROPERTIES", &relation.properties) + "\n"
 }

@@ -12,8 +12,10 @@ use firesteel_types::Field;
 
 use super::Session;
 use super::insert::file_count;
+use super::partition::matches;
 use crate::names::quoted;
 use crate::resolver::{Resolver, refuse};
+use crate::scope::Binding;
 use crate::{Write, WriteMode};
 
 impl Session<'_> {
@@ -63,6 +65,9 @@ impl Session<'_> {
 
     /// `CREATE TEMPORARY TABLE ... USING` is an old spelling of a temporary view over files.
     fn create_temporary_table(&mut self, written: &ast::CreateTable) -> Result<()> {
+        if written.clauses.provider.is_none() && self.resolver().is_hive() {
+            return Err(Error::not_implemented("Hive's CREATE TEMPORARY TABLE"));
+        }
         if written.query.is_some() || written.clauses.provider.is_none() {
             let error =
                 Error::new("INVALID_STATEMENT_OR_CLAUSE", "A temporary table can only be made over files, with USING.");
@@ -102,12 +107,17 @@ impl Session<'_> {
         };
         let partition = self.resolver().partition_values(&relation, partition)?;
         let mut states = relation.table().into_iter().flat_map(|table| &table.partitions);
-        if states.any(|(own, state)| {
-            matches!(state, PartitionState::At(_)) && super::partition::matches(&relation, own, &partition)
-        }) {
+        if states.any(|(own, state)| matches!(state, PartitionState::At(_)) && matches(&relation, own, &partition)) {
             return Err(Error::not_implemented("Truncating a partition with a LOCATION of its own"));
         }
+        // Emptied partitions go on existing.
+        let emptied = if relation.partition_columns().is_empty() { None } else { self.partitions(&relation)? };
         self.host.remove(&files, &partition)?;
+        let mut relation = Relation::clone(&relation);
+        let emptied: Vec<_> = emptied.into_iter().flatten().filter(|own| matches(&relation, own, &partition)).collect();
+        if let RelationKind::Table(table) = &mut relation.kind {
+            table.partitions.extend(emptied.into_iter().map(|own| (own, PartitionState::Added)));
+        }
         self.touch(&relation);
         Ok(())
     }
@@ -287,9 +297,7 @@ pub(super) fn managed_path(database: &Database, table: &QualifiedName) -> String
     format!("{}/{}", database.location.trim_end_matches('/'), table.name)
 }
 
-fn stored_column(binding: &crate::scope::Binding) -> Column {
-    Column {
-        declared: binding.declared.as_deref().cloned(),
-        ..Field::new(binding.name().clone(), binding.column.data_type.as_nullable(), true).into()
-    }
+fn stored_column(binding: &Binding) -> Column {
+    let field = Field::new(binding.name().clone(), binding.column.data_type.as_nullable(), true);
+    Column { field, ..binding.catalog_column() }
 }

@@ -9,7 +9,6 @@ use firesteel_logical::{Expr, PlanKind, Query};
 use firesteel_types::{DataType, Value};
 
 use super::Session;
-use super::insert::spell_out_defaults;
 use crate::Outcome;
 use crate::expr::session_variable_name;
 use crate::names::quoted;
@@ -66,12 +65,11 @@ impl Session<'_> {
     pub(super) fn set_variables(&mut self, written: &SetVariables) -> Result<()> {
         let assignments = match written {
             SetVariables::FromQuery { names, query } => {
-                let (mut query, mut defaults) = (query.clone(), vec![]);
+                let mut defaults = vec![];
                 for Variable { data_type, default, .. } in self.targets(names)? {
                     defaults.push(Some(self.as_literal(default, &data_type, query.span)?));
                 }
-                spell_out_defaults(&mut query, &defaults);
-                let rows = self.resolver().query(&query)?;
+                let rows = self.resolver().rows_with_defaults(None, query, &defaults)?;
                 return self.values_of_row(names, rows.into_query()).map(|values| self.assign(names, values));
             }
             SetVariables::Each(assignments) => assignments,

@@ -127,12 +127,7 @@ impl Resolver<'_> {
             TypeKind::Varchar(length) => self.fit_length(value, *length, false),
             TypeKind::Array(element) => self.map_elements(value, |value| self.fit_declared(value, Some(element)))?,
             TypeKind::Map(key, element) => {
-                let part = |function, declared| {
-                    self.map_elements(self.apply(function, [value.fresh_copy()])?, |part| {
-                        self.fit_declared(part, Some(declared))
-                    })
-                };
-                self.apply("map_from_arrays", [part("map_keys", key)?, part("map_values", element)?])?
+                self.map_entries(value, [key, element], |part, declared| self.fit_declared(part, Some(declared)))?
             }
             TypeKind::Struct(fields) => {
                 let parts = self.fields_of(value.fresh_copy())?.into_iter().zip(fields);

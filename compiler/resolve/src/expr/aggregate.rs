@@ -67,6 +67,8 @@ impl Resolver<'_> {
     }
 
     pub(super) fn bind_aggregate(&mut self, name: &str, written: &ast::Call, span: Span) -> Result<BoundCall> {
+        let is_renamed = written.ignore_nulls.is_some() && matches!(name, "first_value" | "last_value");
+        let name = if is_renamed { name.trim_end_matches("_value") } else { name };
         let mut arguments = self.aggregate_arguments(name, written)?;
         let mut within_group = vec![];
         for item in &written.within_group {

@@ -214,6 +214,18 @@ impl Resolver<'_> {
         self.transform(array, element, body)
     }
 
+    /// Changes each key and each value of a map, with the first and the second of `how`.
+    pub fn map_entries<T: Copy>(
+        &self,
+        map: Expr,
+        how: [T; 2],
+        change: impl Fn(Expr, T) -> Result<Expr>,
+    ) -> Result<Expr> {
+        let side =
+            |function, how| self.map_elements(self.apply(function, [map.fresh_copy()])?, |part| change(part, how));
+        self.apply("map_from_arrays", [side("map_keys", how[0])?, side("map_values", how[1])?])
+    }
+
     fn transform(&self, array: Expr, element: Column, body: Expr) -> Result<Expr> {
         let (arguments, span) = ([opaque(&array), Argument::lambda(1)], array.span);
         let bound = bind_higher_order("transform", &arguments, self.settings, &mut |_, _| Ok(opaque(&body)))?;

@@ -81,6 +81,15 @@ impl Resolver<'_> {
             "window" if self.frame().inputs.bindings.iter().any(|input| input.implicit) => {
                 self.column(&[Ident::new(name, span)])
             }
+            "window_time" if let [window] = call.arguments.as_slice() => {
+                let window = self.expr(&window.value)?;
+                let (text, end) =
+                    (format!("window_time({})", window.text), self.field(window, &Ident::new("end", span))?);
+                Ok(Typed::new(
+                    self.apply("-", [end.expr, Expr::literal(Value::Int(1), DataType::DAY_TO_SECOND)])?,
+                    text,
+                ))
+            }
             "current_catalog" => Ok(Typed::new(self.string(SESSION_CATALOG).expr, "current_catalog()")),
             "current_database" | "current_schema" => {
                 Ok(Typed::new(self.string(self.catalog.current_database()).expr, "current_schema()"))
@@ -93,9 +102,7 @@ impl Resolver<'_> {
         let mut stored = self.catalog.functions(None);
         stored.extend(self.catalog.functions(Some(self.current_database())));
         let mut known: Vec<&str> = stored.iter().map(|function| &*function.name.name).collect();
-        known.extend(
-            function_names().into_iter().chain(aggregate_names()).chain(WINDOW_FUNCTIONS).map(|name| -> &str { name }),
-        );
+        known.extend(function_names().chain(aggregate_names()).chain(WINDOW_FUNCTIONS).map(|name| -> &str { name }));
         Error::new("UNRESOLVED_ROUTINE", format!("There is no function {}.", quoted(name)))
             .with_nearest(&name[name.len() - 1].text, known)
             .at(span_of(name))

@@ -19,9 +19,11 @@ pub(crate) const UNRESOLVED: &str = "UNRESOLVED_COLUMN.WITH_SUGGESTION";
 /// What the first parts of a name refer to, and how many parts that took.
 type Found = Option<(Typed, usize)>;
 
+type Lookup<R> = fn(&mut R, &[Ident]) -> Result<Found>;
+
 impl Resolver<'_> {
     pub fn column(&mut self, name: &[Ident]) -> Result<Typed> {
-        let lookups: [fn(&mut Self, &[Ident]) -> Result<Found>; 6] = [
+        let lookups: [Lookup<Self>; 6] = [
             Self::lambda_parameter,
             Self::local_column,
             Self::bare_function,

@@ -48,6 +48,13 @@ impl Resolver<'_> {
                 let class = name.iter().map(|part| &*part.text).collect::<Vec<_>>().join(".");
                 return Ok(Some(class_callee(&JavaClass { class, returns: None })));
             }
+            (None, [only])
+                if firesteel_functions::is_hive_function(&only.text)
+                    && self.settings.get("firesteel.dialect") == Some("hive")
+                    && self.find_function(name)?.is_none() =>
+            {
+                return Ok(Some(Callee::Builtin(only.text.to_lowercase())));
+            }
             (None, _) => self.find_function(name)?,
         };
         Ok(function.map(|function| match &function.kind {

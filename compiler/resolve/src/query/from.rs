@@ -86,7 +86,7 @@ impl Resolver<'_> {
         let generator =
             self.in_clause(Clause::Other, &rows.scope, |resolver| resolver.generator(&name, &view.arguments, site))?;
         let Some(mut generator) = generator else {
-            self.callee(&name)?.ok_or_else(|| self.unresolved_routine(&name))?;
+            self.callee(&name)?.ok_or_else(|| self.unresolved_routine(&name).with_class("ROUTINE_NOT_FOUND"))?;
             return refuse(
                 "UNSUPPORTED_GENERATOR.NOT_GENERATOR",
                 format!("{} is no generator.", quoted(&name)),

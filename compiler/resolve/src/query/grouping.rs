@@ -6,7 +6,7 @@ use firesteel_diagnostic::{Error, Result, Span, recurse};
 use firesteel_grammar::ast::{self, GroupItem, GroupSuffix};
 use firesteel_logical::{
     Aggregate, AggregateCall, Column, ColumnId, ColumnSet, CompareOp, Expr, ExprKind, GroupingSets, Named, Plan,
-    PlanKind,
+    PlanKind, SubqueryKind,
 };
 use firesteel_types::{DataType, Value};
 
@@ -70,6 +70,11 @@ impl Grouping {
         let ungrouped = match &mut expr.kind {
             ExprKind::Column(id) => input(*id),
             ExprKind::Subquery(subquery) => {
+                let is_correlated = subquery.query.outer_columns().into_iter().any(|id| input(id).is_some());
+                if is_correlated && subquery.kind == SubqueryKind::Scalar && frame.clause == Clause::Select {
+                    let message = "In a query that aggregates, a correlated subquery must be grouped by or aggregated.";
+                    return refuse("SCALAR_SUBQUERY_IS_IN_GROUP_BY_OR_AGGREGATE_FUNCTION", message, expr.span);
+                }
                 let key = |id| self.keys.iter().find(|key| key.expr.as_column() == Some(id));
                 let ungrouped =
                     subquery.query.outer_columns().into_iter().filter(|&id| key(id).is_none()).find_map(input);

@@ -45,7 +45,8 @@ impl Resolver<'_> {
 
     /// Projects items that may hold no aggregate, after every input if `keep_inputs`.
     fn pipe_project(&mut self, rows: Rows, items: &[NamedExpr], keep_inputs: bool) -> Result<Rows> {
-        let inputs = if keep_inputs { rows.scope.bindings.clone() } else { vec![] };
+        // The keys of a `USING` join stay within reach of their tables' names.
+        let inputs = rows.scope.bindings.iter().filter(|input| keep_inputs || input.hidden).cloned().collect();
         let (mut list, frame) =
             self.framed(Frame::new(Clause::Select, rows.scope), |resolver| resolver.select_list(items))?;
         if !frame.lifted.aggregates.is_empty() || !frame.lifted.groupings.is_empty() {
@@ -61,19 +62,16 @@ impl Resolver<'_> {
         Ok(list.project_after(plan, inputs))
     }
 
-    /// The table's name still reaches the old value.
     fn pipe_set(&mut self, rows: Rows, name: &Ident, value: &ast::Expr) -> Result<Rows> {
         let replaced = self.own_column(&rows, std::slice::from_ref(name))?.column.id;
         let mut rows =
             self.pipe_project(rows, &[NamedExpr { expr: value.clone(), aliases: vec![name.clone()] }], true)?;
         let bindings = &mut rows.scope.bindings;
-        let last = bindings.len() - 1;
         if let Some(at) = bindings
             .iter()
             .position(|old| !old.hidden && old.column.id == replaced && self.same_name(old.name(), &name.text))
         {
-            bindings.swap(at, last);
-            bindings[last].hidden = true;
+            bindings.swap_remove(at);
         }
         Ok(rows)
     }
@@ -82,26 +80,10 @@ impl Resolver<'_> {
         Ok(rows.scope.find(name, self.case_sensitive)?.ok_or_else(|| unresolved_column(name, rows.scope.visible()))?.0)
     }
 
-    /// The table's name still reaches a dropped column.
-    fn pipe_drop(&mut self, mut rows: Rows, names: &[ast::Name]) -> Result<Rows> {
-        if names.iter().any(|name| name.len() > 1) {
-            let star = ast::ExprKind::Star(Box::new(ast::Star { qualifier: vec![], except: names.to_vec() }));
-            let star = NamedExpr { expr: ast::Expr::new(star, ast::span_of(&names[0])), aliases: vec![] };
-            return self.pipe_project(rows, &[star], false);
-        }
-        let dropped =
-            names.iter().map(|name| Ok(self.own_column(&rows, name)?.column.clone())).collect::<Result<Vec<_>>>()?;
-        for (at, column) in dropped.iter().enumerate() {
-            if dropped[..at].contains(column) {
-                return refuse("EXCEPT_OVERLAPPING_COLUMNS", "The column is dropped twice.", names[at][0].span);
-            }
-            rows.scope
-                .bindings
-                .iter_mut()
-                .filter(|binding| binding.column == *column)
-                .for_each(|binding| binding.hidden = true);
-        }
-        Ok(rows)
+    fn pipe_drop(&mut self, rows: Rows, names: &[ast::Name]) -> Result<Rows> {
+        let star = ast::ExprKind::Star(Box::new(ast::Star { qualifier: vec![], except: names.to_vec() }));
+        let star = NamedExpr { expr: ast::Expr::new(star, ast::span_of(&names[0])), aliases: vec![] };
+        self.pipe_project(rows, &[star], false)
     }
 
     fn pipe_aggregate(&mut self, rows: Rows, aggregates: &[NamedExpr], group_by: &[NamedExpr]) -> Result<Rows> {

@@ -119,7 +119,7 @@ impl Resolver<'_> {
             Some(group_by) => Some(self.grouping(group_by, &list)?),
             None => is_aggregate.then(Grouping::default),
         };
-        self.frame_mut().aliases = list.scope();
+        (self.frame_mut().clause, self.frame_mut().aliases) = (Clause::Select, list.scope());
         let mut having = None;
         if let Some(grouping) = &grouping {
             list.exprs_mut().try_for_each(|expr| grouping.lift_keys(expr, self.frame()))?;

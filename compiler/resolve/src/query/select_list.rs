@@ -56,10 +56,10 @@ impl SelectList {
         let (binding, is_computed) = match typed.label {
             Label::Input(input) if alias.is_none() => (Binding { hidden: false, implicit: false, ..input }, false),
             label => {
-                let declared = if let Label::Input(input) = label { input.declared } else { None };
+                let origin = if let Label::Input(input) = label { input.origin } else { None };
                 let column = Column::new(name, typed.expr.data_type.clone(), typed.expr.nullable);
                 self.pending.insert(column.id, self.items.len());
-                (Binding { unnamed, declared, ..column.into() }, true)
+                (Binding { unnamed, origin, ..column.into() }, true)
             }
         };
         self.items.push(Item { binding, expr: typed.expr, is_computed, is_alias, is_generated: false });

@@ -45,7 +45,7 @@ impl Resolver<'_> {
         let scope = names
             .into_iter()
             .zip(&columns)
-            .map(|(name, column)| Binding { column: column.clone(), declared: None, ..name })
+            .map(|(name, column)| Binding { column: column.clone(), origin: None, ..name })
             .collect();
         Ok(Rows { plan: PlanKind::SetOp { op, all, inputs, columns }.into(), scope })
     }

@@ -41,7 +41,7 @@ impl Resolver<'_> {
         rows.plan.span = span;
         rows.scope.qualify(relation.name.parts().into());
         for (binding, column) in rows.scope.bindings.iter_mut().zip(&relation.columns) {
-            binding.declared = column.declared.clone().map(Arc::new);
+            binding.origin = (column.declared.is_some() || column.comment.is_some()).then(|| Arc::new(column.clone()));
         }
         Ok(rows)
     }
