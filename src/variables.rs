@@ -28,7 +28,7 @@ pub(crate) fn parse_with(
     settings: &Settings,
     fallback: &dyn Fn(&str) -> Option<String>,
 ) -> Result<ast::Statement> {
-    let options = Options::from_settings(|key, default| settings.flag(key, default));
+    let options = Options::from_settings(|key| settings.get(key));
     let substitutes = settings.flag("spark.sql.variable.substitute", true);
     if substitutes {
         text.parse(options, &|variable| {

@@ -2,6 +2,8 @@
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Options {
+    /// Forms of Hive's that Spark refuses are read too, such as `LIMIT 5, 10`.
+    pub hive: bool,
     /// `"a"` is a name rather than a string.
     pub double_quoted_identifiers: bool,
     /// Backslashes in strings stay as they are.
@@ -17,9 +19,10 @@ pub struct Options {
 }
 
 impl Options {
-    /// `flag` reads one of Spark's boolean settings, given its key and its default.
-    pub fn from_settings(flag: impl Fn(&str, bool) -> bool) -> Self {
+    pub fn from_settings<'a>(setting: impl Fn(&str) -> Option<&'a str>) -> Self {
+        let flag = |key, default| setting(key).map_or(default, |value| value.trim().eq_ignore_ascii_case("true"));
         Self {
+            hive: setting("firesteel.dialect") == Some("hive"),
             double_quoted_identifiers: flag("spark.sql.ansi.doubleQuotedIdentifiers", false)
                 && flag("spark.sql.ansi.enabled", true),
             raw_strings: flag("spark.sql.parser.escapedStringLiterals", false),

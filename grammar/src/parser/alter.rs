@@ -32,7 +32,7 @@ impl Parser<'_> {
             }
         };
         // Hive's choice of whether partitions change too. Here they have no columns of their own.
-        if matches!(action, Alteration::AddColumns(_) | Alteration::ChangeColumn { .. }) {
+        if self.options.hive && matches!(action, Alteration::AddColumns(_) | Alteration::ChangeColumn { .. }) {
             self.eat_any(&[CASCADE, RESTRICT]);
         }
         Ok(StatementKind::Alter { kind, name, action: Box::new(action) })
@@ -106,8 +106,10 @@ impl Parser<'_> {
         self.expect(PARTITION)?;
         self.parenthesized_list(|parser| {
             let column = parser.ident()?;
-            let (op, _) =
-                parser.binary_op().filter(|(op, _)| op.is_comparison()).ok_or_else(|| parser.expected("'='"))?;
+            let (op, _) = parser
+                .binary_op()
+                .filter(|(op, _)| *op == BinaryOp::Equal || parser.options.hive && op.is_comparison())
+                .ok_or_else(|| parser.expected("'='"))?;
             parser.advance();
             Ok(PartitionTest { column, op, value: parser.partition_value()? })
         })

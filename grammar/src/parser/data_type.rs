@@ -97,10 +97,8 @@ impl Parser<'_> {
             ("INT" | "INTEGER", []) => TypeKind::Int,
             ("BIGINT" | "LONG", []) => TypeKind::Long,
             ("FLOAT" | "REAL", []) => TypeKind::Float,
-            ("DOUBLE", []) => {
-                self.eat(PRECISION);
-                TypeKind::Double
-            }
+            ("DOUBLE", []) if self.options.hive && self.eat(PRECISION) => TypeKind::Double,
+            ("DOUBLE", []) => TypeKind::Double,
             ("DECIMAL" | "DEC" | "NUMERIC", []) => TypeKind::Decimal { precision: 10, scale: 0 },
             ("DECIMAL" | "DEC" | "NUMERIC", &[precision]) => TypeKind::Decimal { precision, scale: 0 },
             ("DECIMAL" | "DEC" | "NUMERIC", &[precision, scale]) => TypeKind::Decimal { precision, scale },

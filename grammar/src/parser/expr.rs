@@ -256,7 +256,9 @@ impl Parser<'_> {
             },
             (CASE, next) if !ends_item(next) && !matches!(next, Dot | FROM | AS | Equal) => return self.case(),
             (INTERVAL, _) if self.at_interval_amount(1) => self.interval()?,
-            (INTERVAL, LeftParen) if time_unit(self.after_parentheses(1)).is_some() => return self.computed_interval(),
+            (INTERVAL, LeftParen) if self.options.hive && time_unit(self.after_parentheses(1)).is_some() => {
+                return self.computed_interval();
+            }
             (INTERVAL, Plus | Minus) if self.nth(2).is_string() => return Err(self.expected("an interval with a unit")),
             (kind, next) if kind.is_name() && next.is_string() => self.typed_literal()?,
             (DATE | TIME | TIMESTAMP, Question) => self.typed_literal()?,

@@ -220,6 +220,7 @@ impl Parser<'_> {
         });
         // Hive's `LIMIT offset, rows`.
         if let (Some(Limit::Rows(rows)), None) = (&mut clauses.limit, &clauses.offset)
+            && self.options.hive
             && self.at_all(&[Comma, Number])
         {
             self.advance();

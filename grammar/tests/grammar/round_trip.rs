@@ -8,7 +8,7 @@ use firesteel_grammar::{Options, StatementText, split};
 use crate::random_sql;
 
 fn parse(text: &str) -> Result<Statement> {
-    StatementText::whole(&Source::new("test", text)).parse(Options::default(), &|_| None)
+    StatementText::whole(&Source::new("test", text)).parse(Options { hive: true, ..Options::default() }, &|_| None)
 }
 
 #[test]

@@ -1,3 +1,4 @@
+SET firesteel.dialect = hive;
 CREATE TABLE visits (id INT, score DOUBLE) USING parquet PARTITIONED BY (day INT);
 INSERT INTO visits VALUES (1, 0.5, 9), (2, 1.5, 10), (3, 2.5, 11), (4, 3.5, 12);
 -- unlike Spark: this form is Hive's

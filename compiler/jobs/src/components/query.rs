@@ -99,7 +99,7 @@ impl Step<'_, '_> {
         );
         self.visit.sources.push(source.clone());
         let (text, options) =
-            (StatementText::whole(&source), Options::from_settings(|key, default| settings.flag(key, default)));
+            (StatementText::whole(&source), Options::from_settings(|key| settings.get(key)));
         let statement =
             text.parse(options, &|variable| self.visit.variable(variable.name, written.span).ok().flatten())?;
         if matches!(statement.kind, StatementKind::Query(_))

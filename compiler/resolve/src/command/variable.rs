@@ -141,7 +141,7 @@ impl Session<'_> {
             let message = format!("The statement must be a STRING, not {}.", text.data_type.sql());
             return refuse("INVALID_EXPR_TYPE_FOR_QUERY_EXECUTE_IMMEDIATE", message, sql.span);
         }
-        let options = Options::from_settings(|key, default| self.settings.flag(key, default));
+        let options = Options::from_settings(|key| self.settings.get(key));
         let parameters = self.parameters(using)?;
         let statement = match self.evaluate(text)? {
             Some(Value::String(text)) => parse_statement(&text, sql.span, options, &parameters)?,

@@ -87,6 +87,7 @@ impl Resolver<'_> {
 
     /// The query, and the names of the outer columns that it reads.
     fn subquery(&mut self, written: &ast::Query, is_scalar: bool) -> Result<(Query, String)> {
+        self.refuse_hiding(written)?;
         let query = self.query(written)?.into_query();
         let frame = self.frame_mut();
         if let (Some(subqueries), Some(first)) = (&mut frame.subqueries, query.columns.first()) {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use firesteel_diagnostic::{Result, Span, recurse};
+use firesteel_diagnostic::{Error, Result, Span, recurse};
 use firesteel_functions::CastMode;
 use firesteel_grammar::ast::{self, Ident, QueryKind};
 use firesteel_logical::{Column, Cte, CteId, JoinKind, Plan, PlanKind, Recursion, Window};
@@ -29,26 +29,48 @@ impl CommonTable {
 impl Resolver<'_> {
     pub fn with(&mut self, with: &ast::With, body: impl FnOnce(&mut Self) -> Result<Rows>) -> Result<Rows> {
         let outer = self.common_tables.len();
-        let ctes: Result<Vec<_>> = with.tables.iter().map(|table| self.define(table, with.recursive, outer)).collect();
+        let ctes: Result<Vec<_>> = with.tables.iter().map(|table| self.define(table, with.recursive)).collect();
         let resolved = ctes.and_then(|ctes| Ok((ctes, body(self)?)));
         self.common_tables.truncate(outer);
         let (ctes, Rows { plan, scope }) = resolved?;
         Ok(Rows { plan: PlanKind::With { ctes, body: plan }.into(), scope })
     }
 
-    fn define(&mut self, written: &ast::CommonTable, recursive: bool, outer: usize) -> Result<Cte> {
-        let shadows = self.common_tables[..outer]
+    /// Whether `spark.sql.legacy.ctePrecedencePolicy` is this one. By default the innermost table of a name wins.
+    fn has_precedence_policy(&self, policy: &str) -> bool {
+        self.settings.get("spark.sql.legacy.ctePrecedencePolicy").is_some_and(|own| own.eq_ignore_ascii_case(policy))
+    }
+
+    /// Under the policy `EXCEPTION`, refuses a `WITH` that hides a table which would have won in Spark 2.
+    pub fn refuse_hiding(&self, query: &ast::Query) -> Result<()> {
+        let QueryKind::With { with, .. } = &query.kind else { return Ok(()) };
+        let hides = |name: &&Ident| {
+            self.common_tables.iter().any(|table| table.scope.is_some() && self.same_name(&table.name, &name.text))
+        };
+        match with
+            .tables
             .iter()
-            .any(|table| table.scope.is_some() && self.same_name(&table.name, &written.name.text));
-        let policy = self.settings.get("spark.sql.legacy.ctePrecedencePolicy").unwrap_or_default();
-        if shadows && policy.eq_ignore_ascii_case("EXCEPTION") {
-            let message = format!("An enclosing WITH defines `{}` too.", written.name.text);
-            return refuse("AMBIGUOUS_ALIAS_IN_NESTED_CTE", message, written.name.span);
+            .map(|table| &table.name)
+            .find(hides)
+            .filter(|_| self.has_precedence_policy("EXCEPTION"))
+        {
+            Some(name) => refuse(
+                "AMBIGUOUS_ALIAS_IN_NESTED_CTE",
+                format!("An enclosing WITH defines `{}` too.", name.text),
+                name.span,
+            ),
+            None => Ok(()),
         }
-        if shadows && policy.eq_ignore_ascii_case("LEGACY") {
-            return Err(firesteel_diagnostic::Error::not_implemented("The LEGACY precedence of nested WITH clauses")
-                .at(written.name.span));
+    }
+
+    fn define(&mut self, written: &ast::CommonTable, recursive: bool) -> Result<Cte> {
+        let hides = self.common_tables.iter().any(|table| self.same_name(&table.name, &written.name.text));
+        if hides && self.has_precedence_policy("LEGACY") {
+            return Err(
+                Error::not_implemented("Hiding an outer WITH table under the LEGACY precedence").at(written.name.span)
+            );
         }
+        self.refuse_hiding(&written.query)?;
         let mut rows = if recursive {
             let own = self.common_tables.len();
             self.common_tables.push(CommonTable::new(&written.name, None));
