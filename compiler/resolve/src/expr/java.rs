@@ -42,9 +42,7 @@ impl Resolver<'_> {
             (None, [only]) if super::call::is_builtin(&only.text) => {
                 return Ok(Some(Callee::Builtin(only.text.to_lowercase())));
             }
-            (None, [package, _, .., class])
-                if !package.is(SESSION_CATALOG) && class.text.starts_with(char::is_uppercase) =>
-            {
+            (None, _) if self.names_class(name)? => {
                 let class = name.iter().map(|part| &*part.text).collect::<Vec<_>>().join(".");
                 return Ok(Some(class_callee(&JavaClass { class, returns: None })));
             }
@@ -61,6 +59,16 @@ impl Resolver<'_> {
             FunctionKind::Class(class) => class_callee(class),
             _ => Callee::Sql(function),
         }))
+    }
+
+    /// A name of two parts is first that of a database's function, and a class only where there is a jar to hold it.
+    fn names_class(&mut self, name: &[Ident]) -> Result<bool> {
+        Ok(match name {
+            [.., class] if !class.text.starts_with(char::is_uppercase) => false,
+            [_, _] => self.settings.get("spark.jars").is_some() && self.find_function(name)?.is_none(),
+            [package, _, _, ..] => !package.is(SESSION_CATALOG),
+            _ => false,
+        })
     }
 
     pub fn java_call(
