@@ -214,6 +214,7 @@ impl DataFrame {
             batches,
             listing: self.listing,
             zone: Zone::of_session(&self.settings)?,
+            binary_style: firesteel_scalars::binary::BinaryStyle::of_session(&self.settings),
             settings: self.settings.clone(),
         })
     }

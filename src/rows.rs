@@ -15,6 +15,7 @@ pub struct Rows {
     pub(crate) fields: Fields,
     pub(crate) batches: Vec<Batch>,
     pub(crate) zone: Zone,
+    pub(crate) binary_style: Option<firesteel_scalars::binary::BinaryStyle>,
     pub(crate) settings: Settings,
     pub(crate) listing: Listing,
 }
@@ -104,7 +105,10 @@ impl Rows {
 
     pub(crate) fn writers(&self, batch: &Batch, style: TextStyle) -> Vec<TextWriter> {
         let columns = batch.columns.iter().zip(self.fields.iter());
-        columns.map(|(column, field)| TextWriter::new(&column.flatten(), &field.data_type, style, &self.zone)).collect()
+        let writer = |(column, field): (&firesteel_vector::Vector, &firesteel_types::Field)| {
+            TextWriter::with_binary_style(&column.flatten(), &field.data_type, style, &self.zone, self.binary_style)
+        };
+        columns.map(writer).collect()
     }
 
     pub(crate) fn styled_texts(&self, style: TextStyle) -> impl Iterator<Item = Vec<String>> {

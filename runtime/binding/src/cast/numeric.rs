@@ -86,9 +86,13 @@ impl Caster {
     /// NaN and the infinities give a null decimal in every mode, so only the other nulls count as overflow.
     fn finite_only(&self, logic: Logic, from: &DataType, to: &DataType) -> Logic {
         let (finite, checked) =
-            (map(|value: f64| value.is_finite().then_some(value)), self.checked(logic, from, to, self.ansi));
+            (map(|value: f64| value.is_finite().then_some(value)), self.checked(logic.clone(), from, to, self.ansi));
         let flags = checked.clone().making_nulls();
         let run = batch(move |input| {
+            let result = logic.run(input)?;
+            if result.nulls() == input.nulls() {
+                return Ok(result);
+            }
             let args = [finite.run(crate::Input { result: &input.types[0], ..input })?];
             checked.run(crate::Input { args: &args, ..input })
         });
