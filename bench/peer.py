@@ -50,8 +50,8 @@ def start_datafusion(tables: list[Path], threads: int) -> Run:
 def start_pyspark(tables: list[Path], threads: int) -> Run:
     from pyspark.sql import SparkSession
 
+    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     settings = {
-        "spark.driver.host": "127.0.0.1",
         "spark.driver.memory": "4g",
         "spark.sql.shuffle.partitions": str(threads),
         "spark.ui.enabled": "false",
@@ -78,13 +78,11 @@ def rows_of(result: Any) -> Any:
 
 def main() -> None:
     name, data, threads = sys.argv[1:]
-    start = {"duckdb": start_duckdb, "polars": start_polars, "datafusion": start_datafusion, "pyspark": start_pyspark}[
-        name
-    ]
+    starts = {"duckdb": start_duckdb, "polars": start_polars, "datafusion": start_datafusion, "pyspark": start_pyspark}
     # A JVM inherits standard output, so replies go to a private copy of it.
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
-    run = start(list(Path(data).glob("*.parquet")), int(threads))
+    run = starts[name](list(Path(data).glob("*.parquet")), int(threads))
     release = version(name)
     for line in sys.stdin:
         request = json.loads(line)

@@ -1,9 +1,12 @@
 //! Finding every error of some scripts without running them.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::panic::resume_unwind;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
 
-use firesteel_catalog::{Catalog, Database, QualifiedName};
+use firesteel_catalog::{Catalog, Database, Relation};
 use firesteel_diagnostic::{Error, Result};
 use firesteel_grammar::ast::{ObjectName, Statement, StatementKind};
 use firesteel_grammar::{StatementText, Variable};
@@ -16,6 +19,8 @@ use crate::{Script, Session};
 
 /// What is tried in turn for a variable without a value, after its own name. One of them suits most places.
 const PLACEHOLDERS: [&str; 4] = ["1", "2000-01-01", "parquet", ""];
+/// Deep expressions are dropped by recursion.
+const STACK_BYTES: usize = 256 << 20;
 
 #[derive(Clone, Debug)]
 pub struct Finding {
@@ -42,11 +47,11 @@ impl Session {
     /// Compiles each script as a session of its own would, except that it also sees the tables and views which the
     /// others create. No file is written, and this session does not change.
     pub fn check(&self, scripts: &[Script]) -> Vec<Finding> {
-        let alone = match self.overlay() {
+        let mut shared = match self.overlay() {
             Ok(state) => state,
             Err(error) => return vec![Finding { severity: Severity::Error, error }],
         };
-        let mut shared = alone.overlay();
+
         let mut checked: Vec<(Vec<Finding>, Created)> = scripts.iter().map(|_| Default::default()).collect();
         let errors =
             |findings: &[Finding]| findings.iter().filter(|finding| finding.severity == Severity::Error).count();
@@ -55,15 +60,19 @@ impl Session {
         let mut pending: Vec<_> = (0..scripts.len()).collect();
         let mut errors_before = usize::MAX;
         for round in 0..=scripts.len() {
-            for &index in &pending {
-                let mut state = if round == 0 { alone.overlay() } else { shared.overlay() };
-                checked[index].1.withdraw(&mut state.catalog);
-                let before = state.catalog.overlay();
-                let (findings, after) = Checker::new(&self.engine, state, false).check(&scripts[index]);
-                let created = Created::between(&before, &after.catalog);
-                checked[index].1.withdraw_relations(&mut shared.catalog);
-                created.publish(&after.catalog, &mut shared.catalog);
-                checked[index] = (findings, created);
+            // Two rounds settle most folders. Later ones go one by one, so that a long chain of scripts needs few.
+            for together in pending.chunks(if round < 2 { pending.len().max(1) } else { 1 }) {
+                let results = in_parallel(together, self.engine.runtime.threads(), |index| {
+                    let mut state = shared.overlay();
+                    checked[index].1.withdraw(&mut state.catalog);
+                    let (findings, after) = Checker::new(&self.engine, state, false).check(&scripts[index]);
+                    (findings, checked[index].1.again(&shared.catalog, &after.catalog))
+                });
+                together.iter().for_each(|&index| checked[index].1.withdraw_relations(&mut shared.catalog));
+                for (&index, (findings, created)) in together.iter().zip(results) {
+                    created.publish(&mut shared.catalog);
+                    checked[index] = (findings, created);
+                }
             }
             pending.retain(|&index| errors(&checked[index].0) > 0);
             let errors_now = pending.iter().map(|&index| errors(&checked[index].0)).sum();
@@ -76,41 +85,51 @@ impl Session {
     }
 }
 
+/// The results are in the order of `indexes`.
+fn in_parallel<T: Send>(indexes: &[usize], threads: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
+    let next = AtomicUsize::new(0);
+    let take_turns = || -> Vec<_> {
+        let claimed = std::iter::from_fn(|| indexes.get(next.fetch_add(1, Ordering::Relaxed)));
+        claimed.map(|&index| (index, work(index))).collect()
+    };
+    let mut results = thread::scope(|scope| {
+        let start = |_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, take_turns).ok();
+        let helpers: Vec<_> = (1..threads.min(indexes.len())).filter_map(start).collect();
+        let mut results = take_turns();
+        results
+            .extend(helpers.into_iter().flat_map(|helper| helper.join().unwrap_or_else(|panic| resume_unwind(panic))));
+        results
+    });
+    results.sort_by_key(|&(index, _)| index);
+    results.into_iter().map(|(_, result)| result).collect()
+}
+
 /// What a script leaves in the catalog for others.
 #[derive(Default)]
 struct Created {
     databases: Vec<Arc<Database>>,
-    relations: Vec<QualifiedName>,
+    relations: Vec<Arc<Relation>>,
 }
 
 impl Created {
-    fn between(before: &Catalog, after: &Catalog) -> Self {
-        let mut created = Self::default();
-        for database in after.databases() {
-            let is_new = |name: &QualifiedName| before.relation(name).is_none();
-            created.relations.extend(
-                after
-                    .relations(Some(&database.name))
-                    .iter()
-                    .map(|relation| &relation.name)
-                    .filter(|name| is_new(name))
-                    .cloned(),
-            );
-            created.databases.extend(before.database(&database.name).is_none().then_some(database));
-        }
-        created
+    /// What the script has created this time. `before` still holds what it created the last time.
+    fn again(&self, before: &Catalog, after: &Catalog) -> Self {
+        let mut databases = after.databases();
+        databases.retain(|database| {
+            before.database(&database.name).is_none() || self.databases.iter().any(|own| own.name == database.name)
+        });
+        let mut relations = after.lasting_relations_not_in(before);
+        relations.extend(self.relations.iter().filter_map(|own| after.relation(&own.name)));
+        Self { databases, relations }
     }
 
-    fn publish(&self, from: &Catalog, to: &mut Catalog) {
-        self.databases.iter().for_each(|database| to.put_database((**database).clone()));
-        self.relations
-            .iter()
-            .filter_map(|name| from.relation(name))
-            .for_each(|relation| to.put_relation((*relation).clone()));
+    fn publish(&self, catalog: &mut Catalog) {
+        self.databases.iter().for_each(|database| catalog.put_database((**database).clone()));
+        self.relations.iter().for_each(|relation| catalog.put_relation((**relation).clone()));
     }
 
     fn withdraw_relations(&self, catalog: &mut Catalog) {
-        self.relations.iter().for_each(|name| drop(catalog.remove_relation(name)));
+        self.relations.iter().for_each(|relation| drop(catalog.remove_relation(&relation.name)));
     }
 
     /// Lets the script create it all again. A database stays if other scripts have put tables in it.

@@ -19,6 +19,8 @@ pub(crate) struct Engine {
     pub places: Places,
     pub warnings: Warnings,
     pub optional_rules: bool,
+    /// Whether checking and explaining may run a jar's code. It is no setting, since a script could change that.
+    pub rehearses_java: bool,
 }
 
 impl Engine {

@@ -23,6 +23,13 @@ use firesteel_warehouse::Transaction;
 use crate::engine::Engine;
 
 impl Engine {
+    pub(crate) fn bind_java(&self, call: &JavaCall<'_>, settings: &Settings) -> Result<JavaFunction> {
+        let jars = settings.get("spark.jars").unwrap_or_default().split_terminator(',');
+        let jars = jars.map(|jar| self.places.local_path(jar)).collect::<Result<Vec<_>>>()?;
+        let describe = |value: &_, data_type: &_| literal_sql(value, data_type, &Settings::default());
+        self.jvm.bind(call, &jars, describe)
+    }
+
     pub(crate) fn source(&self, files: &Files) -> Result<FileSource> {
         let options = files.options.iter().collect();
         let (format, options) = match files.options.contains_key(Files::IS_HIVE) {
@@ -76,10 +83,7 @@ impl Host for Running<'_> {
     }
 
     fn bind_java(&self, call: &JavaCall<'_>, settings: &Settings) -> Result<Option<JavaFunction>> {
-        let jars = settings.get("spark.jars").unwrap_or_default().split_terminator(',');
-        let jars = jars.map(|jar| self.engine.places.local_path(jar)).collect::<Result<Vec<_>>>()?;
-        let describe = |value: &_, data_type: &_| literal_sql(value, data_type, &Settings::default());
-        self.engine.jvm.bind(call, &jars, describe).map(Some)
+        self.engine.bind_java(call, settings).map(Some)
     }
 
     fn claim(&self, files: &Files) -> Result<()> {

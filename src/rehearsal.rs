@@ -62,12 +62,15 @@ impl Host for Rehearsal<'_> {
         false
     }
 
-    fn bind_java(&self, call: &JavaCall<'_>, _: &Settings) -> Result<Option<JavaFunction>> {
+    fn bind_java(&self, call: &JavaCall<'_>, settings: &Settings) -> Result<Option<JavaFunction>> {
+        if self.engine.rehearses_java {
+            return self.engine.bind_java(call, settings).map(Some);
+        }
         if call.declared.is_none() {
             let class = call.class;
-            self.engine
-                .warnings
-                .add(format!("{class} is not loaded here, so its type is unknown. RETURNS declares it."));
+            self.engine.warnings.add(format!(
+                "{class} is not loaded here, so its type is unknown. RETURNS declares it, and --load-jars finds it."
+            ));
         }
         Ok(None)
     }

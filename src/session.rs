@@ -30,6 +30,8 @@ pub struct Session {
     state: Arc<Mutex<State>>,
 }
 
+/// Clones share the lasting catalog, but not what is temporary.
+#[derive(Clone)]
 pub(crate) struct State {
     pub catalog: Catalog,
     pub settings: Settings,
@@ -75,6 +77,7 @@ pub struct SessionBuilder {
     dialect: Option<Dialect>,
     config: Config,
     optional_rules: bool,
+    rehearses_java: bool,
 }
 
 impl Session {
@@ -91,6 +94,7 @@ impl Session {
             dialect: None,
             config: Config::default(),
             optional_rules: true,
+            rehearses_java: false,
         }
     }
 
@@ -207,14 +211,25 @@ impl SessionBuilder {
         Self { optional_rules, ..self }
     }
 
+    /// Lets checking and explaining load Java functions to learn their types, which runs their code.
+    pub fn load_jars(self, rehearses_java: bool) -> Self {
+        Self { rehearses_java, ..self }
+    }
+
     pub fn build(self) -> Session {
-        let Self { warehouse, mounts, mut settings, dialect, config, optional_rules } = self;
+        let Self { warehouse, mounts, mut settings, dialect, config, optional_rules, rehearses_java } = self;
         dialect.inspect(|dialect| dialect.apply(&mut settings));
         settings.keep_as_initial();
         let places = Places::new(mounts, &warehouse);
         let runtime = Runtime::new(config);
-        let engine =
-            Arc::new(Engine { runtime, jvm: Default::default(), places, warnings: Default::default(), optional_rules });
+        let engine = Arc::new(Engine {
+            runtime,
+            jvm: Default::default(),
+            places,
+            warnings: Default::default(),
+            optional_rules,
+            rehearses_java,
+        });
         let (keeper, catalog) = Keeper::new(warehouse, &settings, &engine);
         let state = State { catalog, settings: settings.clone(), keeper: Some(keeper) };
         Session { engine, initial_settings: settings, state: Arc::new(Mutex::new(state)) }

@@ -131,6 +131,9 @@ pub struct SessionOptions {
     /// Jars with Java functions, separated by commas
     #[arg(long, global = true, value_name = "FILES")]
     jars: Option<String>,
+    /// Lets check and explain load Java functions to learn their types, which runs their code
+    #[arg(long, global = true)]
+    load_jars: bool,
     /// Chooses one of a job's contexts
     #[arg(long, global = true, value_name = "NAME")]
     context: Option<String>,
@@ -167,7 +170,7 @@ impl SessionOptions {
         if let Some(bytes) = self.memory {
             builder = builder.memory(bytes);
         }
-        builder.build()
+        builder.load_jars(self.load_jars).build()
     }
 }
 

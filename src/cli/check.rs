@@ -1,5 +1,7 @@
 //! `firesteel check`.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -41,6 +43,8 @@ pub fn check(
     }
     findings.extend(if syntax_only { session.check_syntax(&scripts) } else { session.check(&scripts) });
 
+    let unbuilt = count_unbuilt(&findings);
+
     let mut migration = Migration::default();
     for job in jobs.iter().filter_map(|file| Job::read(file).transpose()) {
         let found = match job {
@@ -75,12 +79,28 @@ pub fn check(
                 counted(errors, "error"),
                 counted(findings.len() - errors, "warning")
             );
+            if count > 1 && !unbuilt.is_empty() {
+                eprintln!("Not implemented, by number of statements:");
+                unbuilt.iter().for_each(|(feature, statements)| eprintln!("{statements:>5}  {feature}"));
+            }
             if migration.jobs > 1 && !syntax_only {
                 eprintln!("{}", migration.report());
             }
         }
     }
     if errors == 0 { Ok(()) } else { Err(Failure::Job(Vec::new())) }
+}
+
+/// The commonest first.
+fn count_unbuilt(findings: &[Finding]) -> Vec<(String, usize)> {
+    let mut counts = BTreeMap::new();
+    for Finding { error, .. } in findings.iter().filter(|finding| finding.error.class() == "NOT_IMPLEMENTED") {
+        let feature = error.message().trim_end_matches(" is not implemented.").trim_end_matches(',');
+        *counts.entry(feature.to_owned()).or_default() += 1;
+    }
+    let mut counts = Vec::from_iter(counts);
+    counts.sort_by_key(|&(_, count)| Reverse(count));
+    counts
 }
 
 /// A file that is named is a script whatever it is called. Links to folders are not followed.

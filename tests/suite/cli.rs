@@ -30,6 +30,27 @@ GB,2,Harbour Books,2,52.90,2026-02-02
 }
 
 #[test]
+fn the_example_warehouse_can_take_a_day_twice() {
+    let (example, warehouse) = (concat!(env!("CARGO_MANIFEST_DIR"), "/examples/warehouse"), folder_with(&[]));
+    let [.., last] = ["day=2026-03-01", "day=2026-03-02", "day=2026-03-02"].map(|day| {
+        let warehouse = warehouse.path().to_str().unwrap();
+        firesteel(
+            example,
+            &["run", "-i", "tables.sql", "daily.sql", "-d", day, "--warehouse", warehouse, "--format=csv"],
+        )
+    });
+    let report = "\
+day,origin,rides,takings,by_card,so_far
+2026-03-01,Harbour,2,53.40,53.40,53.40
+2026-03-01,Old Town,1,38.25,0.00,38.25
+2026-03-01,Zoë Park,1,9.80,0.00,9.80
+2026-03-02,Airport,2,78.10,78.10,78.10
+2026-03-02,Harbour,1,15.75,0.00,69.15
+";
+    assert_eq!(last.out, report);
+}
+
+#[test]
 fn each_output_format_keeps_text_and_nulls_apart() {
     let print = |format| {
         firesteel(".", &["run", "--format", format, "-e", r#"SELECT 'a,"b"' AS text, '' AS empty, NULL AS none"#]).out
@@ -81,6 +102,22 @@ fn check_reports_each_error_of_a_folder_once_and_writes_nothing() {
     assert_eq!(summaries, ["error 1 amont", "error 3 SELEC", "warning 1 ${day}", "warning 1 ${n}"]);
     assert_eq!(checked.status, 1);
     assert!(!folder.path().join("spark-warehouse").exists());
+}
+
+#[test]
+fn check_follows_a_chain_of_scripts_and_counts_what_is_not_implemented() {
+    let link = |at: usize| format!("CREATE TABLE t{at} AS SELECT * FROM t{}; DELETE FROM t{at}", at + 1);
+    let mut scripts: Vec<_> = (0..6).map(|at| (format!("{at}.sql"), link(at))).collect();
+    scripts.push(("last.sql".into(), "CREATE TABLE t6 (a INT); UPDATE t0 SET a = 1".into()));
+    let folder = folder_with(&scripts.iter().map(|(name, sql)| (&name[..], &sql[..])).collect::<Vec<_>>());
+    let report = firesteel(&folder, &["check", ".", "--threads", "3"]).err;
+    let summary = report
+        .lines()
+        .skip_while(|line| !line.starts_with("Checked"))
+        .map(|line| line.split(", which").next().unwrap())
+        .collect::<Vec<_>>();
+    let heading = "Not implemented, by number of statements:";
+    assert_eq!(summary, ["Checked 7 scripts: 7 errors, 0 warnings.", heading, "    6  DELETE", "    1  UPDATE"]);
 }
 
 #[test]

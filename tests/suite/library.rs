@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow_array::types::Int32Type;
 use arrow_array::{ArrayRef, Date32Array, Decimal128Array, DictionaryArray, ListArray, RecordBatch};
-use firesteel::{DataFrame, DataType, Field, Session, Value};
+use firesteel::{DataFrame, DataType, Field, SaveMode, SaveOptions, Session, Value};
 
 fn people(session: &Session) -> DataFrame {
     let fields = [Field::new("name", DataType::String, false), Field::new("age", DataType::Int, true)];
@@ -97,4 +97,22 @@ fn rows_that_do_not_fit_their_fields_are_refused() {
     for value in [128.into(), "1".into(), Value::Null] {
         assert_eq!(refusal(value), Some("FIELD_DATA_TYPE_UNACCEPTABLE_WITH_NAME"));
     }
+}
+
+#[test]
+fn save_as_table_has_sparks_modes() {
+    let warehouse = tempfile::tempdir().unwrap();
+    let open = || Session::builder().warehouse(warehouse.path()).build();
+    let session = open();
+    let save = |sql, mode| {
+        let options = SaveOptions { mode, format: "orc", partition_by: &["the day"] };
+        let saved = session.sql(sql).unwrap().save_as_table("default.t", options).map_err(|error| error.class());
+        saved.and_then(|()| texts(&open(), "SELECT * FROM t ORDER BY 1")).map(|rows| rows.concat().join(" "))
+    };
+    assert_eq!(save("SELECT 7 AS `the day`, 1 AS v", SaveMode::Append).unwrap(), "1 7");
+    assert_eq!(save("SELECT 8 AS `the day`, 2 AS v", SaveMode::Append).unwrap(), "1 7 2 8");
+    assert_eq!(save("TABLE t", SaveMode::ErrorIfExists), Err("TABLE_OR_VIEW_ALREADY_EXISTS"));
+    assert_eq!(save("TABLE t LIMIT 0", SaveMode::Ignore).unwrap(), "1 7 2 8");
+    assert_eq!(save("SELECT 'new' AS w, `the day` FROM t WHERE v = 2", SaveMode::Overwrite).unwrap(), "new 8");
+    assert_eq!(texts(&session, "SHOW TABLES").unwrap(), [["t"]]);
 }

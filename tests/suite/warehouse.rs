@@ -64,6 +64,38 @@ fn writers_at_once_lose_nothing() {
     );
 }
 
+/// A limit on the size of files stands in for a full disk.
+#[test]
+fn a_write_that_runs_out_of_room_changes_nothing() {
+    let folder = folder_with(&[]);
+    let many = "SELECT uuid() AS v FROM range(20000)";
+    for format in ["parquet", "orc", "avro", "csv", "json"] {
+        rows(&folder, &format!("CREATE OR REPLACE TABLE t USING {format} AS SELECT 'old' AS v"));
+        for write in ["INSERT OVERWRITE t".into(), "INSERT INTO t".into(), format!("CREATE TABLE u USING {format} AS")]
+        {
+            let mut command = Command::new("sh");
+            command.current_dir(&folder).args(["-c", r#"trap '' XFSZ; ulimit -f 64; exec "$@""#, "sh"]);
+            let output = command.args([env!("CARGO_BIN_EXE_firesteel"), "run", "-e", &format!("{write} {many}")]);
+            let error = String::from_utf8(output.output().unwrap().stderr).unwrap();
+            assert!(error.contains("TASK_WRITE_FAILED"), "{format}, {write}: {error}");
+            assert_eq!(rows(&folder, "TABLE t; SHOW TABLES"), "old\nt\n");
+        }
+    }
+}
+
+#[test]
+fn a_query_on_one_partition_opens_no_other() {
+    let folder = folder_with(&[]);
+    rows(&folder, "CREATE TABLE t USING parquet PARTITIONED BY (p) AS SELECT 7 AS v, 1 AS p");
+    for other in ["p=0", "p=2"] {
+        let other = folder.path().join("spark-warehouse/t").join(other);
+        std::fs::create_dir(&other).unwrap();
+        std::fs::write(other.join("part.parquet"), "not Parquet").unwrap();
+    }
+    assert_eq!(rows(&folder, "SELECT v FROM t WHERE p = 1"), "7\n");
+    assert_eq!(firesteel(&folder, &["run", "-e", "SELECT v FROM t WHERE p > 0"]).status, 1);
+}
+
 /// Wherever the kill lands, the tables must be as one of the statements left them.
 #[test]
 fn a_killed_script_leaves_each_statement_done_or_undone() {

@@ -185,6 +185,23 @@ impl Catalog {
         self.read(database, |entries| within(&entries.relations, database))
     }
 
+    /// The tables and permanent views that were made in this overlay of `base`.
+    pub fn lasting_relations_not_in(&self, base: &Self) -> Vec<Arc<Relation>> {
+        let mut unseen = Vec::new();
+        {
+            let (own, base) = (self.shared(), base.shared());
+            let mut others = base.relations.iter().peekable();
+            for (name, relation) in &own.relations {
+                if others.next_if(|(_, other)| Arc::ptr_eq(other, relation)).is_none() {
+                    while others.next_if(|&(other, _)| other <= name).is_some() {}
+                    unseen.push(relation.clone());
+                }
+            }
+        }
+        unseen.retain(|relation| !relation.name.is_temporary() && base.relation(&relation.name).is_none());
+        unseen
+    }
+
     /// Replaces any other of its name.
     pub fn put_relation(&mut self, relation: Relation) {
         let name = relation.name.clone();

@@ -41,6 +41,10 @@ impl Runtime {
         Self { workers: Workers::new(config.threads), budget, batch_rows: config.batch_rows.max(1) }
     }
 
+    pub fn threads(&self) -> usize {
+        self.workers.threads()
+    }
+
     /// Runs `plan` and gives its rows, in order.
     pub fn collect(&self, plan: &Plan) -> Result<Vec<Batch>> {
         let execution = Execution::run_pipelines(self, plan)?;
