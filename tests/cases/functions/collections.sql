@@ -14,3 +14,4 @@ SELECT map(NULL, 1);
 
 SET spark.sql.mapKeyDedupPolicy=LAST_WIN;
 SELECT map_entries(map(1, 'a', 2, 'b', 1, 'c')), str_to_map('a:1,b,a:2:3');
+SELECT n, map(1, 'a', 2, NULL)[n], array_contains(array(1, NULL), n), array_position(array(9, 8, 7, 6, 5, 4, 3, 1, 0, 2, 2), n) FROM lists;

@@ -16,3 +16,6 @@ SELECT to_csv(struct(X'41FF')), to_xml(struct(X'41FF'), map('indent', ''));
 
 SET spark.sql.binaryOutputStyle=BASE64;
 SELECT to_csv(struct(X'41FF'));
+SELECT xpath_int(concat('<r>', repeat('<a b="/>"/><!-- <c> -->', 300), '</r>'), 'count(//a)');
+-- unlike Spark: the depth of XML is limited.
+SELECT xpath_string(concat(repeat('<a b="/>">', 100000), repeat('</a>', 100000)), 'a');

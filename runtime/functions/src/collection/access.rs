@@ -1,5 +1,6 @@
 //! Reaching into arrays, maps and structs.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
@@ -8,11 +9,13 @@ use firesteel_binding::cast::{CastMode, cast_term};
 use firesteel_binding::coercion::{common_type, same_structure};
 use firesteel_binding::lists::{Lists, Picks};
 use firesteel_binding::rows::longs;
-use firesteel_binding::{Argument, Bound, Logic, Naming, Term, batch};
+use firesteel_binding::{Argument, Bound, Input, Logic, Naming, Term, batch};
 use firesteel_diagnostic::{Error, Result};
 use firesteel_expr::{CompareOp, compare};
 use firesteel_types::{DataType, Fields, Settings, Value};
-use firesteel_vector::{Vector, true_bits, with_nulls};
+use firesteel_vector::{RowKeys, Vector, true_bits, with_nulls};
+
+use super::sets::Seen;
 
 /// `base[index]`: an array's element counted from 0, a map's value, or a struct's field.
 pub fn subscript(arguments: &[Argument], settings: &Settings) -> Result<Bound> {
@@ -135,10 +138,9 @@ pub(super) fn map_value(name: &'static str, map: Term, key: Term, settings: &Set
         return Err(Error::new("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE", message));
     }
     let logic = batch(|input| {
-        let maps = Lists::live(&input.array(0));
-        let found = true_bits(&equal_elements(&maps, &input.args[1]));
-        let mut picks = Picks::default();
-        (0..input.rows).for_each(|row| picks.push_or_null(maps.range(row).find(|&entry| found.value(entry))));
+        let Search { lists: maps, found } = Search::new(input);
+        let mut picks = Picks::with_capacity(input.rows);
+        found.into_iter().for_each(|entry| picks.push_or_null(entry));
         Ok(Vector::Flat(maps.values.unwrap_or(maps.elements)).select(&picks.finish()))
     });
     if of.key == DataType::Null {
@@ -146,6 +148,36 @@ pub(super) fn map_value(name: &'static str, map: Term, key: Term, settings: &Set
     }
     let key = cast_term(key, &of.key, CastMode::Implicit, settings)?;
     Ok(logic.making_nulls().apply(name, vec![map, key], of.value.clone()))
+}
+
+/// The second argument of each row, looked for among the elements or keys of the first.
+pub(super) struct Search {
+    /// One row for all, if the first argument is a constant.
+    pub lists: Lists,
+    /// Where among all elements of `lists` it is first found.
+    pub found: Vec<Option<usize>>,
+}
+
+impl Search {
+    pub fn new(input: Input<'_>) -> Self {
+        let Vector::Constant { value, .. } = &input.args[0] else {
+            let lists = Lists::live(&input.array(0));
+            let equal = true_bits(&equal_elements(&lists, &input.args[1]));
+            let found = (0..input.rows).map(|row| lists.range(row).find(|&at| equal.value(at))).collect();
+            return Self { lists, found };
+        };
+        // A constant is a look-up table, which may be long.
+        let (lists, sought) = (Lists::live(value), RowKeys::of(&input.array(1)));
+        let (keys, mut table) = (RowKeys::of(&lists.elements), Seen::default());
+        lists.range(0).for_each(|at| _ = table.insert(keys.get(at), at));
+        let found = sought.iter().map(|key| table.get(key)).collect();
+        Self { lists, found }
+    }
+
+    /// The elements that `row` was looked for among.
+    pub fn range(&self, row: usize) -> Range<usize> {
+        self.lists.range(row.min(self.lists.rows() - 1))
+    }
 }
 
 /// For each of the live elements of `lists`, whether it equals its row's one of `values`.

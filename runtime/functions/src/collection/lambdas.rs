@@ -10,7 +10,7 @@ use firesteel_binding::{Call, Input, Term, TermKind};
 use firesteel_diagnostic::Result;
 use firesteel_expr::{BoundLambda, Context, LambdaKernel, ScalarFunction, ScalarKernel, Volatility};
 use firesteel_types::DataType;
-use firesteel_vector::{RowKeys, Vector, concat, gather, interleave, null_array, true_bits, with_nulls};
+use firesteel_vector::{RowKeys, Vector, concat, gather, gather_slice, interleave, null_array, true_bits, with_nulls};
 
 use super::array_type;
 use super::construct::zip;
@@ -209,23 +209,31 @@ fn aggregate(call: &mut Call<'_>) -> Result<Term> {
     higher_order(call, 2, |input, bodies| {
         let lists = Lists::stored(&input.array(0));
         let live: Vec<u32> = (0..input.rows).filter(|&row| !lists.is_null(row)).map(|row| row as u32).collect();
-        // The states after each step, and where each row's latest is.
-        let (mut states, mut latest) = (vec![input.array(1)], (0..input.rows).map(|row| (0, row)).collect::<Vec<_>>());
-        let mut active = live.clone();
+        // A row leaves `active` when its elements run out, and its state then joins `settled`.
+        let (mut state, mut active) = (input.array(1), (0..input.rows as u32).collect::<Vec<_>>());
+        let (mut settled, mut places) = (Vec::new(), vec![(0, 0); input.rows]);
         for step in 0.. {
-            active.retain(|&row| step < lists.range(row as usize).len());
+            let goes_on = |&at: &u32| {
+                let row = active[at as usize] as usize;
+                !lists.is_null(row) && step < lists.range(row).len()
+            };
+            let (staying, leaving): (Vec<u32>, Vec<u32>) = (0..active.len() as u32).partition(goes_on);
+            leaving
+                .iter()
+                .enumerate()
+                .for_each(|(place, &at)| places[active[at as usize] as usize] = (settled.len(), place));
+            if !leaving.is_empty() || staying.is_empty() {
+                settled.push(gather(&state, &leaving.into()));
+                (state, active) = (gather(&state, &staying.clone().into()), gather_slice(&active, &staying));
+            }
             if active.is_empty() {
                 break;
             }
-            let picks = |place: &dyn Fn(usize) -> usize| {
-                UInt32Array::from_iter_values(active.iter().map(|&row| place(row as usize) as u32))
-            };
-            let state = gather(&states[step], &picks(&|row| latest[row].1));
-            let element = gather(&lists.elements, &picks(&|row| lists.range(row).start + step));
-            states.push(bodies[0].call(&[state.into(), element.into()], &active.clone().into())?.flatten());
-            active.iter().enumerate().for_each(|(place, &row)| latest[row as usize] = (step + 1, place));
+            let picks = active.iter().map(|&row| (lists.range(row as usize).start + step) as u32);
+            let element = gather(&lists.elements, &UInt32Array::from_iter_values(picks));
+            state = bodies[0].call(&[state.into(), element.into()], &active.clone().into())?.flatten();
         }
-        let last = interleave(&states, &latest)?;
+        let last = interleave(&settled, &places)?;
         let Some(finish) = bodies.get(1) else { return Ok(with_nulls(&last, lists.nulls.as_ref()).into()) };
         let (live, mut places, mut next) = (UInt32Array::from(live), Picks::default(), 0..);
         (0..input.rows).for_each(|row| places.push_or_null(if lists.is_null(row) { None } else { next.next() }));

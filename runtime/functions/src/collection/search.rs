@@ -6,12 +6,12 @@ use arrow_array::Array;
 use firesteel_binding::lists::{Lists, Picks};
 use firesteel_binding::rows::{Builder, Read, TextColumn, collect};
 use firesteel_binding::text::separated;
-use firesteel_binding::{Call, Logic, Term, batch};
+use firesteel_binding::{Call, Input, Logic, Term, batch};
 use firesteel_diagnostic::Result;
 use firesteel_types::DataType;
-use firesteel_vector::{RowKeys, Vector, true_bits};
+use firesteel_vector::{RowKeys, Vector};
 
-use super::access::{array_element, equal_elements, map_value};
+use super::access::{Search, array_element, map_value};
 use super::{array_type, index_of_zero, unify_with_element};
 use crate::Function;
 
@@ -37,17 +37,13 @@ pub(super) const FUNCTIONS: &[Function] = &[
     .example("get(array('a', 'b'), 2)", "NULL"),
     Function::new("array_contains(array: array, value: any) -> boolean", |call| {
         let array = sought(call)?;
-        let logic = first_match(|input, lists, found| {
-            let has_null = |row| lists.elements.logical_null_count() > 0 && lists.range(row).any(|at| lists.elements.is_null(at));
-            collect(input, input.nulls(), |row| found(row).map(|_| true).or_else(|| (!has_null(row)).then_some(false)))
-        });
-        call.with(if array.contains_null { logic.making_nulls() } else { logic })
+        call.with(if array.contains_null { batch(contains).making_nulls() } else { batch(contains) })
     })
     .doc("Whether an element equals `value`. Null if none does and one is null.")
     .example("array_contains(array(1, 2), 2)", "true"),
     Function::new("array_position(array: array, value: any) -> bigint", |call| {
         sought(call)?;
-        call.with(first_match(|input, _, found| collect(input, input.nulls(), |row| found(row).map_or(0, |at| at as i64 + 1))))
+        call.with(batch(position))
     })
     .doc("The place of the first element that equals `value`, counted from 1; 0 if none does.")
     .example("array_position(array('a', 'b', 'b'), 'b')", "2"),
@@ -89,15 +85,16 @@ pub(super) fn sought(call: &mut Call<'_>) -> Result<firesteel_types::ArrayType> 
     call.require_orderable(&array.element).map(|()| array)
 }
 
-/// For a row, where in its list the second argument is first found.
-type Found<'a> = &'a dyn Fn(usize) -> Option<usize>;
+fn contains(input: Input<'_>) -> Result<Vector> {
+    let search = Search::new(input);
+    let null_elements = search.lists.elements.logical_nulls().filter(|nulls| nulls.null_count() > 0);
+    let has_null = |row| null_elements.as_ref().is_some_and(|nulls| search.range(row).any(|at| nulls.is_null(at)));
+    collect(input, input.nulls(), |row| search.found[row].map(|_| true).or_else(|| (!has_null(row)).then_some(false)))
+}
 
-fn first_match(finish: fn(firesteel_binding::Input<'_>, &Lists, Found<'_>) -> Result<Vector>) -> Logic {
-    batch(move |input| {
-        let lists = Lists::live(&input.array(0));
-        let equal = true_bits(&equal_elements(&lists, &input.args[1]));
-        finish(input, &lists, &|row| lists.range(row).position(|at| equal.value(at)))
-    })
+fn position(input: Input<'_>) -> Result<Vector> {
+    let search = Search::new(input);
+    collect(input, input.nulls(), |row| search.found[row].map_or(0, |at| (at - search.range(row).start) as i64 + 1))
 }
 
 fn map_contains_key(call: &mut Call<'_>) -> Result<Term> {
@@ -108,7 +105,7 @@ fn map_contains_key(call: &mut Call<'_>) -> Result<Term> {
         .ok_or_else(|| call.mismatch("DATATYPE_MISMATCH.MAP_FUNCTION_DIFF_TYPES"))?;
     call.cast(0, &DataType::map(key.clone(), of.value.clone(), of.value_contains_null))?;
     call.cast(1, &key)?;
-    call.with(first_match(|input, _, found| collect(input, input.nulls(), |row| found(row).is_some())))
+    call.with(batch(contains))
 }
 
 fn extreme(call: &mut Call<'_>, greatest: bool) -> Result<Term> {

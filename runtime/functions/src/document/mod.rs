@@ -109,3 +109,34 @@ fn refuse_opaque(data_type: &DataType) -> Result<()> {
         false => Ok(()),
     }
 }
+
+/// The XML parser recurses once for each level of elements, so their depth is checked first.
+fn parse_xml(xml: &str) -> Result<roxmltree::Document<'_>> {
+    const MAX_DEPTH: usize = 256;
+    let invalid = |cause: &dyn std::fmt::Display| {
+        Error::new("INVALID_XML", format!("A value is not XML that can be read: {cause}."))
+    };
+    let (mut rest, mut depth) = (if xml.len() > 3 * MAX_DEPTH { xml } else { "" }, 0usize);
+    while let Some((_, markup)) = rest.split_once('<') {
+        let opaque =
+            [("!--", "-->"), ("![CDATA[", "]]>"), ("?", "?>")].into_iter().find(|(start, _)| markup.starts_with(start));
+        if let Some((_, end)) = opaque {
+            rest = markup.split_once(end).map_or("", |(_, after)| after);
+            continue;
+        }
+        let mut quote = None;
+        let is_end = |c: char| {
+            if matches!(c, '"' | '\'') && quote.is_none_or(|open| open == c) {
+                quote = quote.xor(Some(c));
+            }
+            c == '>' && quote.is_none()
+        };
+        let tag;
+        (tag, rest) = markup.split_once(is_end).unwrap_or_default();
+        depth = if tag.starts_with('/') { depth.saturating_sub(1) } else { depth + usize::from(!tag.ends_with('/')) };
+        if depth > MAX_DEPTH {
+            return Err(invalid(&format_args!("it has more than {MAX_DEPTH} levels")));
+        }
+    }
+    roxmltree::Document::parse(xml).map_err(|cause| invalid(&cause))
+}

@@ -12,9 +12,9 @@ use firesteel_scalars::binary::BinaryStyle;
 use firesteel_text::{AtomWriter, Options, csv};
 use firesteel_types::{DataType, Field, Settings};
 use firesteel_vector::{list_array, map_array, struct_array};
-use roxmltree::{Document, Node};
+use roxmltree::Node;
 
-use super::{Misfits, sample, schema_argument, take_options};
+use super::{Misfits, parse_xml, sample, schema_argument, take_options};
 use crate::Function;
 
 pub(super) const FUNCTIONS: &[Function] = &[
@@ -199,7 +199,7 @@ fn from_xml(call: &mut Call<'_>) -> Result<Term> {
     let (layout, misfits) = (Layout::new(&options, call.settings)?, Misfits::new(&options, &schema)?);
     let logic = batch(move |input| {
         let array = input.array(0);
-        let documents: Vec<_> = array.as_string_view().iter().map(|xml| Document::parse(xml?).ok()).collect();
+        let documents: Vec<_> = array.as_string_view().iter().map(|xml| parse_xml(xml?).ok()).collect();
         let roots = documents
             .iter()
             .map(|document| document.iter().map(|document| Content::Element(document.root_element())).collect());
@@ -218,8 +218,7 @@ fn from_xml(call: &mut Call<'_>) -> Result<Term> {
 
 fn schema_of_xml(call: &mut Call<'_>) -> Result<Term> {
     let (sample, (options, _)) = (sample(call)?, take_options(call, 1)?);
-    let document = Document::parse(&sample)
-        .map_err(|cause| Error::new("INVALID_XML", format!("The sample is not XML: {cause}.")))?;
+    let document = parse_xml(&sample)?;
     let schema = Layout::new(&options, call.settings)?.infer(&[Content::Element(document.root_element())], true);
     Ok(Term::literal(schema.sql().as_str().into(), DataType::String))
 }

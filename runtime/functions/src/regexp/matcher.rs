@@ -8,6 +8,9 @@ use firesteel_diagnostic::{Error, Result};
 use super::dialect::{Anchors, LINE_ENDS, Translation, translate};
 use super::simple::Simple;
 
+/// For one search. Each start that fails counts as one, so this also bounds the text that a search can cross.
+const MAX_BACKTRACKS: usize = 100_000_000;
+
 pub(crate) struct Pattern {
     source: String,
     quick: Engine,
@@ -132,7 +135,9 @@ impl Pattern {
 fn compile(source: &str, exact_anchors: bool) -> Result<(Engine, Anchors)> {
     let compiled = translate(source, exact_anchors).and_then(|Translation { pattern, backtracks, anchors }| {
         let engine = match backtracks {
-            true => Engine::Backtracking(fancy_regex::Regex::new(&pattern).ok()?),
+            true => Engine::Backtracking(
+                fancy_regex::RegexBuilder::new(&pattern).backtrack_limit(MAX_BACKTRACKS).build().ok()?,
+            ),
             false if let Some(simple) = Simple::new(&pattern) => Engine::Simple(simple),
             false => Engine::Automaton(regex::Regex::new(&pattern).ok()?),
         };

@@ -66,8 +66,7 @@ fn integer(call: &mut Call<'_>) -> Result<Term> {
 
 fn query<T>(path: &Option<syntax::Expr>, xml: &str, finish: impl FnOnce(Outcome<'_>) -> T) -> Result<Option<T>> {
     let Some(path) = path.as_ref().filter(|_| !xml.is_empty()) else { return Ok(None) };
-    let document = roxmltree::Document::parse(xml)
-        .map_err(|cause| Error::new("INVALID_XML", format!("A value is not XML: {cause}.")))?;
+    let document = super::parse_xml(xml)?;
     Ok(Some(finish(Focus { item: Item::Node(document.root()), position: 1, size: 1 }.evaluate(path))))
 }
 
