@@ -66,7 +66,7 @@ impl Job {
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         let document = match extension(path).as_str() {
             "item" => parse_item(&source)?.map(|job| translate(&job, &stem, &mut errors)),
-            "jobscript" => Some(translate(&parse_jobscript(&source)?, &stem, &mut errors)),
+            "jobscript" => parse_jobscript(&source)?.map(|job| translate(&job, &stem, &mut errors)),
             _ => Some(parse_yaml(&source)?)
                 .filter(|document| ["components", "framework"].iter().any(|key| document.get(key).is_some())),
         };

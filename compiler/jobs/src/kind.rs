@@ -18,6 +18,8 @@ pub(crate) struct Kind {
     pub properties: &'static [Property],
     /// Talend's switches that change no row. Any other that is on, and that no property reads, is refused.
     pub harmless: &'static [&'static str],
+    /// Talend's parameters that have no key, each with what the manual says in its place.
+    pub keyless: &'static [(&'static str, &'static str)],
     /// Translates what the properties cannot.
     pub from_talend: fn(&Parameters<'_>, &mut Node) -> Result<()>,
     pub compile: fn(&mut Step<'_, '_>) -> Result<()>,
@@ -37,6 +39,7 @@ impl Kind {
             outputs: &[],
             properties: &[],
             harmless: &[],
+            keyless: &[],
             from_talend: |_, _| Ok(()),
             compile,
         }
@@ -60,6 +63,10 @@ impl Kind {
 
     pub const fn ignoring(self, harmless: &'static [&'static str]) -> Self {
         Self { harmless, ..self }
+    }
+
+    pub const fn keyless(self, keyless: &'static [(&'static str, &'static str)]) -> Self {
+        Self { keyless, ..self }
     }
 
     pub const fn translating(self, from_talend: fn(&Parameters<'_>, &mut Node) -> Result<()>) -> Self {
@@ -123,7 +130,12 @@ pub(crate) const COMMON: &[Property] = &[
         Form::Tree,
         "Several inputs, as a map from each link's label to its source. The first is the main one.",
     ),
-    property("schema", "", Form::Tree, "The columns of its main output."),
+    property(
+        "schema",
+        "",
+        Form::Tree,
+        "The columns of its main output, or those that it prints or writes: built in, from a repository file, or dynamic. A column named `line` gets a warning.",
+    ),
     property(
         "trigger",
         "",

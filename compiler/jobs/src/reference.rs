@@ -12,6 +12,7 @@ pub fn component_reference() -> String {
         "# Components\n\nThis page is generated from the declarations. [Jobs](jobs.md) explains the file around them.\n\n## Keys of every component\n",
     );
     page += &table(COMMON);
+    page += "| | Spark connection | Not read, since no cluster is used. The job's `conf` holds Spark's settings, and the storage configuration components place its files. |\n";
     for (family, modules) in FAMILIES {
         page += &format!("\n## {family}\n");
         for kind in modules.iter().copied().flatten() {
@@ -21,6 +22,7 @@ pub fn component_reference() -> String {
                     &format!("\nOther outputs: {}.\n", list(kind.outputs.iter().map(|output| format!("`{output}`"))));
             }
             page += &table(kind.properties);
+            page.extend(kind.keyless.iter().map(|(talend, doc)| format!("| | {talend} | {doc} |\n")));
         }
     }
     let names = |functions: &[(&str, &str)]| {

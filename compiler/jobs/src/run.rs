@@ -15,6 +15,7 @@ use firesteel_job_grammar::Node;
 use firesteel_types::Settings;
 
 use crate::Platform;
+use crate::components::in_job_terms;
 use crate::counter::Counts;
 use crate::graph::{Graph, Output};
 use crate::java::Typed;
@@ -204,7 +205,7 @@ impl Visit<'_> {
                     self.findings.warnings.push(error.at(self.job.components[component].span));
                     continue;
                 }
-                self.findings.errors.push(error.at(self.job.components[component].span));
+                self.findings.errors.push(in_job_terms(error.at(self.job.components[component].span), self.job));
                 failed = Some(component);
                 if self.runs() {
                     break;

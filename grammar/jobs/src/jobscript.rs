@@ -14,6 +14,7 @@ const BLOCKS: &[(&str, &str, &[(&str, &str)])] = &[
     ),
     ("ContextType", "context", &[]),
     ("addContextParameter", "contextParameter", &[]),
+    ("addParameters", "parameters", &[]),
     ("addComponent", "node", &[]),
     ("addSchema", "metadata", &[("TYPE", "connector")]),
     ("addColumn", "column", &[("DEFAULTVALUE", "defaultValue"), ("PATTREN", "pattern")]),
@@ -43,10 +44,21 @@ const MAPPER_KEYS: &[(&str, &str)] = &[
     ("REJECTINNERJOIN", "rejectInnerJoin"),
 ];
 
-pub fn parse_jobscript(source: &Source) -> Result<Element> {
+/// The blocks that a script is made of. Passing over a misspelt one would run another job than was written.
+const OUTER_BLOCKS: [&str; 6] =
+    ["ContextType", "addParameters", "addComponent", "addConnection", "addSubjob", "addNote"];
+
+/// `None` if the script is empty.
+pub fn parse_jobscript(source: &Source) -> Result<Option<Element>> {
     let mut tokens = Tokens::new(source.text());
     let script = block("ProcessType".into(), source.span(tokens.bytes(0)), &mut tokens, source, 0)?;
-    Ok(as_item(script, ""))
+    if let Some(Element { name, span, .. }) = script.children.iter().find(|block| !OUTER_BLOCKS.contains(&&*block.name))
+    {
+        return Err(
+            syntax_error(format!("A job script has no block `{name}`."), *span).with_nearest(name, OUTER_BLOCKS)
+        );
+    }
+    Ok((!script.children.is_empty()).then(|| as_item(script, "")))
 }
 
 /// Keys with values, and inner blocks. Commas come and go between versions, so they are all optional.

@@ -10,12 +10,12 @@ use firesteel_vector::{Batch, Vector, concat};
 
 use crate::execution::Execution;
 use crate::memory::Reservation;
-use crate::pipeline::{Consumer, emit_all};
+use crate::pipeline::Consumer;
+use crate::spill::{Piece, load_all};
 use crate::workers::Workers;
 
-/// Batches in memory, none of them empty.
 pub(crate) struct Rows {
-    pub batches: Vec<Batch>,
+    pub pieces: Vec<Piece>,
     pub reservation: Reservation,
     morsels: Vec<Range<usize>>,
 }
@@ -28,16 +28,41 @@ pub(crate) const PARALLEL_ROWS: usize = 1 << 14;
 
 impl Rows {
     pub fn new(batches: &[Batch], batch_rows: usize, reservation: Reservation) -> Self {
-        let batches: Vec<_> = batches.iter().flat_map(|batch| batch.chunks(batch_rows)).collect();
+        Self::of_pieces(
+            batches.iter().flat_map(|batch| batch.chunks(batch_rows)).map(Piece::Held).collect(),
+            reservation,
+        )
+    }
+
+    pub fn of_pieces(pieces: Vec<Piece>, reservation: Reservation) -> Self {
         let (mut morsels, mut start, mut rows) = (Vec::new(), 0, 0);
-        for (batch, end) in batches.iter().zip(1..) {
-            rows += batch.rows;
-            if rows >= MORSEL_ROWS || end == batches.len() {
+        for (piece, end) in pieces.iter().zip(1..) {
+            rows += piece.rows();
+            if rows >= MORSEL_ROWS || end == pieces.len() {
                 morsels.push(start..end);
                 (start, rows) = (end, 0);
             }
         }
-        Self { batches, reservation, morsels }
+        Self { pieces, reservation, morsels }
+    }
+
+    pub fn len(&self) -> usize {
+        self.pieces.iter().map(Piece::rows).sum()
+    }
+
+    /// Whether all can be worked on at once, with `bytes_a_row` more for each.
+    pub fn fit_in_memory(&self, bytes_a_row: usize) -> bool {
+        self.reservation.has_room_for(&self.pieces, self.len() * bytes_a_row)
+    }
+
+    pub fn load(mut self) -> Result<(Vec<Batch>, Reservation)> {
+        self.reservation.absorb(self.reservation.for_loading(&self.pieces)?);
+        Ok((load_all(&self.pieces)?, self.reservation))
+    }
+
+    pub fn into_batch(self, types: &[DataType], workers: &Workers) -> Result<(Batch, Reservation)> {
+        let (batches, reservation) = self.load()?;
+        Ok((concat_batches(&batches, types, Some(workers))?, reservation))
     }
 
     /// For rows whose memory is counted elsewhere.
@@ -52,7 +77,12 @@ impl Morsels for Rows {
     }
 
     fn read(&self, morsel: usize, emit: Emit<'_>) -> Result<()> {
-        emit_all(self.batches[self.morsels[morsel].clone()].iter().cloned(), emit).map(drop)
+        for piece in &self.pieces[self.morsels[morsel].clone()] {
+            if emit(piece.load()?)? == Flow::Stop {
+                break;
+            }
+        }
+        Ok(())
     }
 }
 
@@ -60,29 +90,33 @@ pub(crate) fn collect(execution: &Execution<'_>, input: &Node, offset: u64, limi
     let wanted = limit.map_or(u64::MAX, |limit| limit.saturating_add(offset));
     let (budget, total) = (&execution.runtime.budget, AtomicU64::new(0));
     let collectors = execution.drain_parallel(input, || Collector {
-        batches: Vec::new(),
+        pieces: Vec::new(),
         reservation: budget.reserve("Keeping rows"),
         wanted,
         own_rows: 0,
         total: &total,
     })?;
-    let shares = collectors.into_iter().map(|collector| (collector.batches, collector.reservation));
-    let (batches, reservation) = in_morsel_order(shares, budget.reserve("Keeping rows"));
-    let mut first = 0;
-    let within_limits = batches.into_iter().map(|batch| {
-        let clamp = |row: u64| row.saturating_sub(first).min(batch.rows as u64) as usize;
+    let shares = collectors.into_iter().map(|collector| (collector.pieces, collector.reservation));
+    let (pieces, reservation) = in_morsel_order(shares, budget.reserve("Keeping rows"));
+    let (mut within_limits, mut first) = (Vec::new(), 0);
+    for piece in pieces {
+        let clamp = |row: u64| row.saturating_sub(first).min(piece.rows() as u64) as usize;
         let kept = clamp(offset)..clamp(wanted);
-        first += batch.rows as u64;
-        batch.slice(kept.start, kept.len())
-    });
-    Ok(Rows::new(&within_limits.collect::<Vec<_>>(), execution.runtime.batch_rows, reservation))
+        first += piece.rows() as u64;
+        match kept.len() {
+            0 => {}
+            all if all == piece.rows() => within_limits.push(piece),
+            some => within_limits.push(Piece::Held(piece.load()?.slice(kept.start, some))),
+        }
+    }
+    Ok(Rows::of_pieces(within_limits, reservation))
 }
 
 /// Combines the threads' batches, each of which comes with its morsel's number.
-pub(crate) fn in_morsel_order(
-    shares: impl IntoIterator<Item = (Vec<(usize, Batch)>, Reservation)>,
+pub(crate) fn in_morsel_order<T>(
+    shares: impl IntoIterator<Item = (Vec<(usize, T)>, Reservation)>,
     mut reservation: Reservation,
-) -> (Vec<Batch>, Reservation) {
+) -> (Vec<T>, Reservation) {
     let mut numbered = Vec::new();
     for (batches, share) in shares {
         numbered.extend(batches);
@@ -93,7 +127,7 @@ pub(crate) fn in_morsel_order(
 }
 
 struct Collector<'a> {
-    batches: Vec<(usize, Batch)>,
+    pieces: Vec<(usize, Piece)>,
     reservation: Reservation,
     wanted: u64,
     own_rows: u64,
@@ -105,7 +139,7 @@ impl Consumer for Collector<'_> {
     fn push(&mut self, morsel: usize, batch: Batch) -> Result<Flow> {
         self.own_rows += batch.rows as u64;
         self.total.fetch_add(batch.rows as u64, Ordering::Relaxed);
-        self.batches.push((morsel, self.reservation.keep(&batch)?));
+        self.pieces.push((morsel, self.reservation.store(&batch)?));
         Ok(if self.own_rows >= self.wanted { Flow::Stop } else { Flow::Continue })
     }
 

@@ -6,7 +6,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use firesteel_diagnostic::{Error, Result, recurse};
 use firesteel_expr::{Context, Expr};
-use firesteel_physical::{Flow, Join, Morsels, Node, Operator, Pipeline, PipelineId, Plan, Sink};
+use firesteel_physical::{Flow, Join, JoinKey, Morsels, Node, Operator, Pipeline, PipelineId, Plan, Sink};
 use firesteel_types::DataType;
 use firesteel_vector::{Batch, Vector, concat};
 
@@ -14,7 +14,7 @@ use crate::Runtime;
 use crate::aggregate::aggregate;
 use crate::collect::{Rows, collect};
 use crate::explode::explode;
-use crate::join::{JoinTable, Probe};
+use crate::join::{JoinTable, PartitionedTable, Probe};
 use crate::pipeline::{Consumer, Downstream, Driver, Stage};
 use crate::scan::begin_scan;
 use crate::sort::{sort, top_n};
@@ -32,6 +32,7 @@ enum SinkResult {
     /// Collected and sorted rows can be read again; an aggregate's and a window's are made as they are read, once.
     Rows(Arc<dyn Morsels>),
     Table(Arc<JoinTable>),
+    Partitioned(Arc<PartitionedTable>),
 }
 
 impl<'a> Execution<'a> {
@@ -58,16 +59,23 @@ impl<'a> Execution<'a> {
         let rows = |rows: Rows| SinkResult::Rows(Arc::new(rows));
         let result = match sink {
             Sink::Collect { offset, limit } => collect(self, input, *offset, *limit).map(rows),
-            Sink::JoinTable { keys } => {
-                JoinTable::build(self, input, keys).map(|table| SinkResult::Table(Arc::new(table)))
-            }
+            Sink::JoinTable { keys } => self.join_table(input, keys),
             Sink::Aggregate(spec) => aggregate(self, input, spec).map(SinkResult::Rows),
-            Sink::Sort { keys, limit: None } => sort(self, input, keys).map(rows),
+            Sink::Sort { keys, limit: None } => sort(self, input, keys).map(SinkResult::Rows),
             Sink::Sort { keys, limit: Some(limit) } => top_n(self, input, keys, *limit).map(rows),
             Sink::Window(spec) => window(self, input, spec).map(SinkResult::Rows),
         };
         self.results.insert(*id, result.map_err(|error| error.at(input.span))?);
         Ok(())
+    }
+
+    fn join_table(&self, input: &Node, keys: &[JoinKey]) -> Result<SinkResult> {
+        let (rows, types) = (collect(self, input, 0, None)?, input.types());
+        Ok(if keys.is_empty() || rows.fit_in_memory(JoinTable::INDEX_BYTES) {
+            SinkResult::Table(Arc::new(JoinTable::build(rows, keys, &types, self.runtime)?))
+        } else {
+            SinkResult::Partitioned(Arc::new(PartitionedTable::new(rows, keys, types, self.runtime)?))
+        })
     }
 
     /// Pushes all rows of `node` into `consumers`, with one thread for each.
@@ -83,11 +91,9 @@ impl<'a> Execution<'a> {
         self.drain(node, std::iter::repeat_with(consumer).take(self.runtime.workers.threads()).collect())
     }
 
-    pub fn table(&self, id: PipelineId) -> Result<&Arc<JoinTable>> {
-        match self.results.get(&id) {
-            Some(SinkResult::Table(table)) => Ok(table),
-            _ => Err(Error::internal("A join table is used before it is built.")),
-        }
+    /// A join table, if it is in memory.
+    pub fn table(&self, id: PipelineId) -> Option<&JoinTable> {
+        if let Some(SinkResult::Table(table)) = self.results.get(&id) { Some(table) } else { None }
     }
 
     fn rows(&self, id: PipelineId) -> Result<&dyn Morsels> {
@@ -154,10 +160,42 @@ impl<'a> Execution<'a> {
     }
 
     fn join(&self, join: &Join, node: &Node, downstream: Downstream<'_>, driver: &mut Driver<'_>) -> Result<()> {
-        let probe = Probe::new(join, self.table(join.table)?, self.runtime.batch_rows);
-        if !probe.ignores_its_input() {
+        let stream =
+            |downstream: Downstream<'_>, driver: &mut Driver<'_>| self.produce(&join.probe, downstream, driver);
+        match self.results.get(&join.table) {
+            Some(SinkResult::Table(table)) => self.probe(join, node, table, &stream, downstream, driver),
+            Some(SinkResult::Partitioned(table)) if PartitionedTable::can_serve(join) => {
+                table.for_each_part(self, join, |table, rows| {
+                    self.probe(
+                        join,
+                        node,
+                        table,
+                        &|downstream, driver| driver.feed(rows, downstream),
+                        downstream,
+                        driver,
+                    )
+                })
+            }
+            Some(SinkResult::Partitioned(table)) => {
+                self.probe(join, node, &table.load_whole(self.runtime)?, &stream, downstream, driver)
+            }
+            _ => Err(Error::internal("A join table is used before it is built.")),
+        }
+    }
+
+    fn probe(
+        &self,
+        join: &Join,
+        node: &Node,
+        table: &JoinTable,
+        feed: &dyn Fn(Downstream<'_>, &mut Driver<'_>) -> Result<()>,
+        downstream: Downstream<'_>,
+        driver: &mut Driver<'_>,
+    ) -> Result<()> {
+        let probe = Probe::new(join, table, self.runtime.batch_rows);
+        if !probe.ignores_its_input() && !driver.is_satisfied() {
             let stage: Stage<'_> = &|batch, cx, next| probe.push(batch, cx, next).map_err(|error| error.at(node.span));
-            self.produce(&join.probe, downstream.behind(stage), driver)?;
+            feed(downstream.behind(stage), driver)?;
         }
         match probe.table_rows() {
             Some(rows) if !driver.is_satisfied() => driver.feed(&Rows::unreserved(self, rows), downstream),
@@ -182,6 +220,7 @@ impl<'a> Execution<'a> {
             step.iter().try_for_each(|pipeline| round.run(pipeline))?;
             let latest = step.last().and_then(|last| round.results.remove(&last.id));
             round.results.extend(latest.map(|rows| (seed, rows)));
+            round.cx.morsel += 1; // Spark shifts the seeds of `rand` and its like by one in each round.
         }
         if round.rows(seed)?.count() == 0 {
             return Ok(());

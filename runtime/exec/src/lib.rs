@@ -14,6 +14,7 @@ mod pipeline;
 mod runtime;
 mod scan;
 mod sort;
+mod spill;
 #[cfg(test)]
 mod tests;
 mod window;

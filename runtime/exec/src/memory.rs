@@ -7,8 +7,12 @@ use arrow_array::Array;
 use firesteel_diagnostic::{Error, Result};
 use firesteel_vector::{Batch, Vector, as_binary_views, compact};
 
+use crate::spill::{Piece, SpillFile};
+
 pub(crate) struct Budget {
     limit: usize,
+    /// What operators plan to stay within. The rest is for what they cannot foresee.
+    planned: usize,
     used: AtomicUsize,
 }
 
@@ -18,15 +22,25 @@ pub(crate) struct Reservation {
     /// What the memory is for, to name in the error.
     holder: &'static str,
     bytes: usize,
+    overflow: Option<SpillFile>,
 }
 
 impl Budget {
     pub fn new(limit: usize) -> Self {
-        Self { limit, used: AtomicUsize::new(0) }
+        Self::planning_for(limit / 4 * 3, limit)
+    }
+
+    pub fn planning_for(planned: usize, limit: usize) -> Self {
+        Self { limit, planned, used: AtomicUsize::new(0) }
+    }
+
+    /// How much one of `threads` may hold in a table of its own.
+    pub fn share(&self, threads: usize) -> usize {
+        self.planned / 8 / threads
     }
 
     pub fn reserve(self: &Arc<Self>, holder: &'static str) -> Reservation {
-        Reservation { budget: self.clone(), holder, bytes: 0 }
+        Reservation { budget: self.clone(), holder, bytes: 0, overflow: None }
     }
 }
 
@@ -50,6 +64,36 @@ impl Reservation {
         self.bytes += std::mem::take(&mut other.bytes);
     }
 
+    /// Whether there is room to work on `pieces`, which this counts, all at once: for them, a copy, and `extra` bytes.
+    pub fn has_room_for(&self, pieces: &[Piece], extra: usize) -> bool {
+        let on_disk: usize = pieces.iter().map(Piece::bytes_on_disk).sum();
+        self.budget.used.load(Ordering::Relaxed) + self.bytes + 2 * on_disk + extra <= self.budget.planned
+    }
+
+    /// A further share, for those of `pieces` that are on disk.
+    pub fn for_loading(&self, pieces: &[Piece]) -> Result<Self> {
+        let mut loaded = self.budget.reserve(self.holder);
+        loaded.grow(pieces.iter().map(Piece::bytes_on_disk).sum())?;
+        Ok(loaded)
+    }
+
+    /// Where further rows must go, if memory is short. A holder of little is left in peace.
+    pub fn overflow(&mut self) -> Result<Option<&SpillFile>> {
+        let Budget { planned, used, .. } = &*self.budget;
+        if self.overflow.is_none() && used.load(Ordering::Relaxed) >= planned / 2 && self.bytes >= planned / 128 {
+            self.overflow = Some(SpillFile::create()?);
+        }
+        Ok(self.overflow.as_ref())
+    }
+
+    /// Keeps `batch` in memory, or else on disk.
+    pub fn store(&mut self, batch: &Batch) -> Result<Piece> {
+        match self.overflow()? {
+            Some(file) => file.append(batch).map(Piece::Spilled),
+            None => self.keep(batch).map(Piece::Held),
+        }
+    }
+
     /// Counts `batch`, in a form that no longer pins the pages and tables that it came from.
     pub fn keep(&mut self, batch: &Batch) -> Result<Batch> {
         let detach = |column: &Vector| match column {
@@ -60,6 +104,14 @@ impl Reservation {
         self.grow(kept.columns.iter().map(bytes_of).sum())?;
         Ok(kept)
     }
+}
+
+/// The memory of the machine, or of the process's control group if that is less.
+pub(crate) fn machine_memory() -> usize {
+    let Ok(mut system) = sysinfo::System::new() else { return usize::MAX };
+    system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());
+    let bytes = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
+    usize::try_from(bytes).ok().filter(|&bytes| bytes > 0).unwrap_or(usize::MAX)
 }
 
 impl Drop for Reservation {

@@ -51,7 +51,7 @@ impl Driver<'_> {
         self.morsels_begun += source.count();
         self.workers.run(&mut self.consumers, source.count(), &|consumer, number| {
             let morsel = first + number;
-            let mut contexts = vec![Context { morsel, ..cx.clone() }; stages.len()];
+            let mut contexts = vec![Context { morsel: cx.morsel + morsel, ..cx.clone() }; stages.len()];
             source.read(number, &mut |batch| {
                 push(batch, &stages, &mut contexts, &mut |batch| consumer.push(morsel, batch))
             })?;

@@ -9,14 +9,14 @@ use firesteel_vector::{BATCH_ROWS, Batch};
 
 use crate::collect::collect;
 use crate::execution::Execution;
-use crate::memory::Budget;
+use crate::memory::{Budget, machine_memory};
 use crate::pipeline::Consumer;
 use crate::workers::Workers;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Config {
     pub threads: usize,
-    /// The most bytes that operators may hold at once.
+    /// The most bytes that operators may hold at once. By default, two thirds of what the machine allows.
     pub memory: usize,
     pub batch_rows: usize,
 }
@@ -24,7 +24,7 @@ pub struct Config {
 impl Default for Config {
     fn default() -> Self {
         let threads = std::thread::available_parallelism().map_or(1, NonZero::get);
-        Self { threads, memory: usize::MAX, batch_rows: BATCH_ROWS }
+        Self { threads, memory: machine_memory() / 3 * 2, batch_rows: BATCH_ROWS }
     }
 }
 
@@ -48,7 +48,7 @@ impl Runtime {
     /// Runs `plan` and gives its rows, in order.
     pub fn collect(&self, plan: &Plan) -> Result<Vec<Batch>> {
         let execution = Execution::run_pipelines(self, plan)?;
-        Ok(collect(&execution, &plan.result, 0, None)?.batches)
+        Ok(collect(&execution, &plan.result, 0, None)?.load()?.0)
     }
 
     /// Runs `plan` and streams its rows to `output`.

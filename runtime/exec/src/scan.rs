@@ -22,7 +22,8 @@ pub(crate) fn begin_scan(execution: &Execution<'_>, scan: &Scan) -> Result<Box<d
     }
     for filter in &scan.join_filters {
         let statistics = scan.table.column_statistics(filter.column);
-        filters.extend(execution.table(filter.table)?.scan_filter(filter.key, filter.column, &statistics));
+        let table = execution.table(filter.table);
+        filters.extend(table.and_then(|table| table.scan_filter(filter.key, filter.column, &statistics)));
     }
     scan.table.scan(ScanRequest { columns: scan.columns.clone(), filters, batch_rows: execution.runtime.batch_rows })
 }

@@ -38,7 +38,8 @@ abstract class GenericFunction implements Function {
     Scalar(GenericUDF function, List<Argument> arguments) throws Exception {
       super(arguments);
       this.function = function;
-      result = function.initializeAndFoldConstants(inspectors);
+      // Folding constants would load Hive's function registry, which needs jars that Spark does not ship.
+      result = function.initialize(inspectors);
     }
 
     @Override

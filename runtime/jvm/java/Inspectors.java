@@ -36,7 +36,7 @@ final class Inspectors {
       case LONG -> TypeInfoFactory.longTypeInfo;
       case FLOAT -> TypeInfoFactory.floatTypeInfo;
       case DOUBLE -> TypeInfoFactory.doubleTypeInfo;
-      case DECIMAL -> TypeInfoFactory.getDecimalTypeInfo(type.precision(), type.scale());
+      case DECIMAL -> TypeInfoFactory.decimalTypeInfo; // Spark hides the precision and the scale too.
       case STRING -> TypeInfoFactory.stringTypeInfo;
       case BINARY -> TypeInfoFactory.binaryTypeInfo;
       case DATE -> TypeInfoFactory.dateTypeInfo;

@@ -62,6 +62,12 @@ impl Step<'_, '_> {
         ))
     }
 
+    /// The rows that a component prints or writes: its input, in its own schema's order, types and patterns.
+    pub fn written_input(&mut self) -> Result<Flow> {
+        let input = self.passing_input()?;
+        self.view(&format!("SELECT {} FROM {}", self.selection(&input)?, input.view))
+    }
+
     /// The value of the input's column of the same name, or else the column's default.
     pub fn carried(&self, input: &[Column], column: &Column) -> Result<String> {
         find(input, &column.name).map_or_else(|| self.default_of(column), |given| stored(&given.sql(), given, column))

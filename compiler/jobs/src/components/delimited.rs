@@ -1,5 +1,7 @@
 //! Delimited text, in files and in columns.
 
+use std::sync::Arc;
+
 use firesteel_diagnostic::{Error, Result};
 use firesteel_job_grammar::Node;
 use firesteel_types::DataType;
@@ -11,7 +13,7 @@ use crate::kind::{Form, Kind, Property, property};
 use crate::schema::{Column, find};
 use crate::step::{Flow, Step};
 use crate::talend::Parameters;
-use crate::{TextFile, sql};
+use crate::{Job, TextFile, sql};
 
 const SEPARATOR: Property = property(
     "separator",
@@ -189,7 +191,7 @@ fn read(step: &mut Step<'_, '_>) -> Result<()> {
         && step.settings.list_at("trim_columns").is_empty()
         && ["footer", "thousands_separator", "decimal_separator"].iter().all(|key| step.settings.get(key).is_none());
     let Some(columns) = columns.clone().filter(|columns| !is_direct || !columns.iter().all(is_plain)) else {
-        options.push(("header", (header > 0).to_string()));
+        options.extend([("header", (header > 0).to_string()), ("checkFields", counts_fields.to_string())]);
         options.extend((header > 1).then(|| ("skipRows", (header - 1).to_string())));
         let rows = read_files(step, "csv", columns.as_deref(), &options)?;
         let rows = bounded(step, rows)?;
@@ -218,7 +220,31 @@ fn read(step: &mut Step<'_, '_>) -> Result<()> {
         "concat({}, _corrupt_record)",
         sql::string(&format!("This row does not have {} fields: ", columns.len()))
     );
-    step.give_checked(&rows.view, &fields, counts_fields.then_some(miscount).into_iter().collect())
+    // Reading on past bad rows, the CSV format puts U+FFFD for bytes that are not UTF-8.
+    let text = format!("concat_ws(' ', {})", sql::list((0..columns.len()).map(|position| format!("c{position}"))));
+    let garbled = format!(
+        "if(contains({text}, '\u{fffd}'), concat('This row is not UTF-8 text, so set `encoding`: ', {text}), NULL)"
+    );
+    let problems = [counts_fields.then_some(miscount), step.settings.get("encoding").is_none().then_some(garbled)];
+    step.give_checked(&rows.view, &fields, problems.into_iter().flatten().collect())
+}
+
+/// The CSV format's advice names options of SQL, which a component does not have.
+pub(crate) fn in_job_terms(error: Error, job: &Job) -> Error {
+    let mut readers = job.components.iter().filter(|component| component.is("tFileInputDelimited"));
+    let is_from_reader = error.location().is_some_and(|place| {
+        Arc::ptr_eq(&place.source, &job.source) && readers.any(|reader| reader.span.start as usize == place.bytes.start)
+    });
+    match error.class().split('.').next() {
+        Some("MALFORMED_RECORD_IN_PARSING") if is_from_reader => error.with_help(
+            "Check `separator`, `header`, `quote`, `multiline`, `trim`, `encoding` and the schema's patterns. \
+             To set bad rows aside, link the `reject` output.",
+        ),
+        Some("FAILED_READ_FILE") if is_from_reader && error.help().is_some() => {
+            error.with_help("Fields are read by position, so the schema must be in the header's order.")
+        }
+        _ => error,
+    }
 }
 
 fn read_lines(step: &mut Step<'_, '_>) -> Result<()> {
@@ -235,19 +261,9 @@ fn read_lines(step: &mut Step<'_, '_>) -> Result<()> {
 }
 
 fn write(step: &mut Step<'_, '_>) -> Result<()> {
-    let input = step.passing_input()?;
-    let shown = step.schema.as_ref().map_or(&input.columns, |schema| &schema.columns);
-    let format = |given: &Column| {
-        find(shown, &given.name)
-            .filter(|column| column.data_type == given.data_type)
-            .unwrap_or(given)
-            .format(&given.sql())
-    };
-    let is_chosen = |given: &&Column| {
-        step.schema.as_ref().is_none_or(|schema| schema.is_dynamic || find(shown, &given.name).is_some())
-    };
+    let input = step.written_input()?;
     let texts: Vec<_> =
-        input.columns.iter().filter(is_chosen).map(|column| (column.name.clone(), format(column))).collect();
+        input.columns.iter().map(|column| (column.name.clone(), column.format(&column.sql()))).collect();
     if !step.is_standard() && step.settings.get("merge").is_none() {
         let mut options = layout(step)?;
         options.push(("header", step.flag("header")?.to_string()));

@@ -139,8 +139,7 @@ pub(super) fn read(step: &mut Step<'_, '_>, format: &str) -> Result<()> {
 }
 
 pub(super) fn write(step: &mut Step<'_, '_>, format: &str) -> Result<()> {
-    let input = step.passing_input()?;
-    let rows = step.view(&format!("SELECT {} FROM {}", step.selection(&input)?, input.view))?;
+    let rows = step.written_input()?;
     write_folder(step, format, rows, Vec::new())
 }
 

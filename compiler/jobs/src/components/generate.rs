@@ -175,7 +175,7 @@ fn generate(step: &mut Step<'_, '_>) -> Result<()> {
 }
 
 fn log(step: &mut Step<'_, '_>) -> Result<()> {
-    let input = step.passing_input()?;
+    let input = step.written_input()?;
     let shown = |column: &Column| match column.pattern.is_some() || column.is_unscaled {
         true => format!("{} AS {}", column.format(&column.sql()), column.sql()),
         false => column.sql(),

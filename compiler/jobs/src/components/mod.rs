@@ -17,6 +17,7 @@ mod query;
 mod reshape;
 mod sort;
 
+pub(crate) use self::delimited::in_job_terms;
 pub(crate) use self::files::storage_root;
 use crate::kind::{Form, Kind, Property, property};
 

@@ -1,6 +1,8 @@
 //! Checking rows against data quality rules, and against their schema.
 
-use firesteel_diagnostic::Result;
+use std::cell::RefCell;
+
+use firesteel_diagnostic::{Error, Result};
 use firesteel_job_grammar::{Element, Node};
 use firesteel_types::DataType;
 use serde_json::json;
@@ -27,16 +29,22 @@ pub(super) const KINDS: &[Kind] = &[
     .with(&[
         property(
             "rules",
-            "",
+            "DQ_RULES",
             Form::Rows(&[
                 property("name", "", Form::Word, "Its name; in the library, unless it has an expression."),
                 property("expression", "", Form::Word, "The rule."),
                 property("variables", "", Form::Tree, "The type of each variable: `number`, `text`, `boolean` or `date`. By default that of its use."),
-                property("bind", "", Form::Tree, "The column of each variable. By default that of the same name."),
+                property("bind", "", Form::Tree, "The column of each variable. By default that of the same name. A Number takes a numeric or a string column, and the others only their own kind."),
             ]),
-            "The rules.",
+            "The rules. An `.item` file has them in the component's `nodeData`.",
         ),
         property("library", "", Form::Value, "The rule library. For Talend's files it is `rules.json` beside the job, or the setting `firesteel.rules.library`."),
+    ])
+    .keyless(&[
+        ("WEB_APP", "The application. It is not read, since the URL tells them apart."),
+        ("URL", "Not read: a job never calls the service. Give it to `firesteel rules refresh`, which fills the library."),
+        ("TOKEN", "Not read. `firesteel rules refresh` takes it from `FIRESTEEL_RULES_TOKEN`."),
+        ("TDS_VERSION_VALUE", "The library's timestamp. It is not read: the library file has its own `timestamp` and `number`."),
     ])
     .translating(rules_from_talend),
     Kind::new(&["tSchemaComplianceCheck"], check_schema, "Sends to `reject` the rows with a null in a column that is not nullable (`errorCode` 4), a value longer than its column's `length` (8), or text that is not of a type (2).")
@@ -124,12 +132,25 @@ fn compile_rules<'a>(step: &mut Step<'_, 'a>, input: &Flow) -> Result<Vec<Compil
                     .with_nearest(name.as_str().unwrap_or_default(), names)
             })?,
         };
+        let used = RefCell::new(Vec::new());
         let column_of = |variable: &str| {
+            used.borrow_mut().push(variable.to_owned());
             let unbound = Node::text(variable, rule.span);
             input.column(rule.get("bind").and_then(|bind| bind.get(variable)).unwrap_or(&unbound)).cloned()
         };
         let (status, columns) =
             compile_rule(definition.require("expression")?, definition.get("variables"), &column_of)?;
+        // A misspelt variable would leave the real one bound to the column of its own name.
+        let declared = definition.get("variables").map(Node::entries).transpose()?.into_iter().flatten();
+        let used = used.into_inner();
+        let variables: Vec<_> =
+            used.iter().map(String::as_str).chain(declared.map(|(variable, ..)| variable)).collect();
+        for (variable, _, span) in rule.get("bind").map(Node::entries).transpose()?.into_iter().flatten() {
+            if !variables.contains(&variable) {
+                let error = Error::new("INVALID_JOB", format!("The rule has no variable `{variable}`."));
+                return Err(error.with_nearest(variable, variables).at(span));
+            }
+        }
         Ok(Compiled { name: name.as_str()?, status, columns })
     };
     written.iter().map(compile).collect()

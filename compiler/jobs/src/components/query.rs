@@ -35,7 +35,7 @@ pub(super) const KINDS: &[Kind] = &[Kind::new(
 .inputs(1, usize::MAX)
 .with(&[
     property("query", "SQL_QUERY", Form::Value, "The query."),
-    property("sql_context", "", Form::Word, "`session` (the default), `spark`, or `hive`, which has Hive's dialect and no metastore."),
+    property("sql_context", "SQL_CONTEXT", Form::Word, "`session` (the default), `spark`, or `hive`, which has Hive's dialect and no metastore."),
     JARS,
     FUNCTIONS,
 ])
@@ -98,8 +98,7 @@ impl Step<'_, '_> {
             text.trim_end().trim_end_matches(';'),
         );
         self.visit.sources.push(source.clone());
-        let (text, options) =
-            (StatementText::whole(&source), Options::from_settings(|key| settings.get(key)));
+        let (text, options) = (StatementText::whole(&source), Options::from_settings(|key| settings.get(key)));
         let statement =
             text.parse(options, &|variable| self.visit.variable(variable.name, written.span).ok().flatten())?;
         if matches!(statement.kind, StatementKind::Query(_))

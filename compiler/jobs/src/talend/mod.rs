@@ -2,6 +2,8 @@
 
 mod parameters;
 
+use std::collections::BTreeSet;
+
 use firesteel_diagnostic::{Error, Result};
 use firesteel_job_grammar::{Element, Node};
 
@@ -44,6 +46,7 @@ pub(crate) fn translate(job: &Element, file_stem: &str, errors: &mut Vec<Error>)
         .map(|node| Parameters::new(node, framework == "standard"))
         .filter(Parameters::is_active)
         .collect();
+    errors.extend(dangling_links(job));
     let is_present = |name: &str| nodes.iter().any(|node| node.text("UNIQUE_NAME") == name);
     let is_live = |link: &&Element| {
         Parameters::new(link, false).is_active() && is_present(link.text("source")) && is_present(link.text("target"))
@@ -53,6 +56,10 @@ pub(crate) fn translate(job: &Element, file_stem: &str, errors: &mut Vec<Error>)
     let mut components = Node::map::<&str>([], job.span);
     for node in &nodes {
         let name = node.text("UNIQUE_NAME");
+        if components.get(name).is_some() {
+            errors.push(Error::new("INVALID_JOB", format!("Two components are named `{name}`.")).at(node.element.span));
+            continue;
+        }
         let mut component = wiring(name, &nodes, &links, node.element.span, errors);
         if let Err(error) = settings(node, &mut component, errors) {
             errors.push(error.at(node.element.span));
@@ -82,6 +89,20 @@ pub(crate) fn translate(job: &Element, file_stem: &str, errors: &mut Vec<Error>)
     document.put("conf", Node::map([("spark.sql.ansi.enabled", text("false"))], job.span));
     document.put("components", components);
     document
+}
+
+/// A link of a disabled component is left out with it, but one that names no component at all is a mistake.
+fn dangling_links(job: &Element) -> Vec<Error> {
+    let names: BTreeSet<_> = job.named("node").map(|node| Parameters::new(node, false).text("UNIQUE_NAME")).collect();
+    let check = |link: &Element, end: &str| {
+        let name = link.text(end);
+        (!names.contains(name)).then(|| {
+            Error::new("INVALID_JOB", format!("The link's {end} is `{name}`, and there is no component of this name."))
+                .with_nearest(name, names.iter().copied())
+                .at(link.attribute(end).map_or(link.span, |written| written.span))
+        })
+    };
+    job.named("connection").flat_map(|link| [check(link, "source"), check(link, "target")]).flatten().collect()
 }
 
 fn settings(node: &Parameters<'_>, component: &mut Node, errors: &mut Vec<Error>) -> Result<()> {

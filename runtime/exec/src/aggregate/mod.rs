@@ -16,9 +16,10 @@ use firesteel_vector::Batch;
 use self::groups::{GroupTable, Layout};
 use crate::collect::concat_batches;
 use crate::execution::Execution;
-use crate::keys::{PARTITIONS, partition};
+use crate::keys::hash_parts;
 use crate::memory::Reservation;
 use crate::pipeline::{Consumer, emit_all};
+use crate::spill::{Partitions, Piece, load_all};
 use crate::workers::Claim;
 
 /// A table of this many groups is still in cache.
@@ -27,6 +28,8 @@ const CACHED_GROUPS: usize = 1 << 15;
 const MAX_LOCAL_GROUPS: usize = 1 << 20;
 /// Fewer groups than this are merged by one thread, without partitioning.
 const FEW_GROUPS: usize = 1 << 13;
+/// A partition may be far larger on disk than its groups are once merged.
+const PIECES_AT_ONCE: usize = 128;
 
 pub(crate) fn aggregate(execution: &Execution<'_>, input: &Node, spec: &Aggregate) -> Result<Arc<dyn Morsels>> {
     let (runtime, layout) = (execution.runtime, Arc::new(Layout::new(spec, &input.types())));
@@ -35,8 +38,8 @@ pub(crate) fn aggregate(execution: &Execution<'_>, input: &Node, spec: &Aggregat
         spec,
         table: GroupTable::new(layout.clone()),
         table_memory: runtime.budget.reserve("Grouping"),
-        partitions: vec![Vec::new(); PARTITIONS],
-        partition_memory: runtime.budget.reserve("Grouping"),
+        table_bytes: runtime.budget.share(runtime.workers.threads()),
+        partitions: Partitions::new(runtime.budget.reserve("Grouping")),
         revisits: 0,
         rows: 0,
     };
@@ -55,23 +58,26 @@ pub(crate) fn aggregate(execution: &Execution<'_>, input: &Node, spec: &Aggregat
         tables.try_for_each(|table| merged.merge(&table.into_states()?))?;
         vec![Part::Merged(Box::new(merged))]
     } else {
-        let mut partitions = vec![Vec::new(); PARTITIONS];
-        for local in runtime.workers.map(locals, |mut local| local.flush().map(|()| local))? {
-            partitions.iter_mut().zip(local.partitions).for_each(|(all, own)| all.extend(own));
-            reservation.absorb(local.partition_memory);
-        }
-        partitions.into_iter().filter(|states| !states.is_empty()).map(Part::States).collect()
+        let mut all = Partitions::new(reservation);
+        runtime
+            .workers
+            .map(locals, |mut local| local.flush().map(|()| local.partitions))?
+            .into_iter()
+            .for_each(|own| all.absorb(own));
+        reservation = all.reservation;
+        all.parts.into_iter().filter(|states| !states.is_empty()).map(Part::States).collect()
     };
     let parts = parts.into_iter().map(Claim::new).collect();
-    Ok(Arc::new(Merge { layout, parts, phase: spec.phase, batch_rows: runtime.batch_rows, _reservation: reservation }))
+    Ok(Arc::new(Merge { layout, parts, phase: spec.phase, batch_rows: runtime.batch_rows, reservation }))
 }
 
 struct Local<'a> {
     spec: &'a Aggregate,
     table: GroupTable,
     table_memory: Reservation,
-    partitions: Vec<Vec<Batch>>,
-    partition_memory: Reservation,
+    /// The most that the table may hold.
+    table_bytes: usize,
+    partitions: Partitions,
     /// Of the `rows` since the last flush, those that fell into a group made by an earlier batch.
     revisits: usize,
     rows: usize,
@@ -79,19 +85,15 @@ struct Local<'a> {
 
 impl Local<'_> {
     fn has_flushed(&self) -> bool {
-        self.partitions.iter().any(|states| !states.is_empty())
+        !self.partitions.is_empty()
     }
 
     fn flush(&mut self) -> Result<()> {
         let states = self.table.take().into_states()?;
         (self.revisits, self.rows) = (0, 0);
         self.table_memory.resize(0)?;
-        let states = self.partition_memory.keep(&states)?;
-        for (kept, part) in self.partitions.iter_mut().zip(partition(&states, &states.columns[..self.spec.keys.len()]))
-        {
-            kept.extend((part.rows > 0).then_some(part));
-        }
-        Ok(())
+        let keys = self.spec.keys.len();
+        self.partitions.add(&states, &|states| hash_parts(&states.columns[..keys], states.rows))
     }
 }
 
@@ -101,7 +103,7 @@ impl Consumer for Local<'_> {
         self.revisits += self.table.update(self.spec, &batch)?;
         // Clustered or unique keys gain nothing from a table that has outgrown the cache.
         let limit = if self.revisits * 100 < self.rows { CACHED_GROUPS } else { MAX_LOCAL_GROUPS };
-        if self.table.len() >= limit {
+        if self.table.len() >= limit || self.table.memory() > self.table_bytes && self.table.len() > 1 {
             self.flush()?;
         }
         self.table_memory.resize(self.table.memory())?;
@@ -115,12 +117,12 @@ struct Merge {
     parts: Vec<Claim<Part>>,
     phase: Phase,
     batch_rows: usize,
-    _reservation: Reservation,
+    reservation: Reservation,
 }
 
 enum Part {
     Merged(Box<GroupTable>),
-    States(Vec<Batch>),
+    States(Vec<Piece>),
 }
 
 impl Morsels for Merge {
@@ -133,7 +135,11 @@ impl Morsels for Merge {
             Part::Merged(table) => *table,
             Part::States(pieces) => {
                 let mut table = GroupTable::new(self.layout.clone());
-                table.merge(&concat_batches(&pieces, &self.layout.state_types, None)?)?;
+                let mut memory = self.reservation.for_loading(&[])?;
+                for pieces in pieces.chunks(PIECES_AT_ONCE) {
+                    table.merge(&concat_batches(&load_all(pieces)?, &self.layout.state_types, None)?)?;
+                    memory.resize(table.memory())?;
+                }
                 table
             }
         };

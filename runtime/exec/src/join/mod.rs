@@ -6,8 +6,10 @@
 mod buckets;
 mod dense_set;
 mod filter;
+mod partitioned;
 mod probe;
 mod table;
 
+pub(crate) use partitioned::PartitionedTable;
 pub(crate) use probe::Probe;
 pub(crate) use table::JoinTable;

@@ -5,15 +5,15 @@ use std::sync::{Arc, OnceLock};
 use arrow_array::Array;
 use arrow_buffer::NullBuffer;
 use firesteel_diagnostic::Result;
-use firesteel_physical::{ColumnStatistics, JoinKey, Node, ScanFilter};
+use firesteel_physical::{ColumnStatistics, JoinKey, ScanFilter};
 use firesteel_types::DataType;
 use firesteel_vector::{Batch, Vector};
 
 use super::buckets::Buckets;
 use super::dense_set::DenseSet;
 use super::filter::{KeySet, dense_set};
-use crate::collect::{collect, concat_batches};
-use crate::execution::Execution;
+use crate::Runtime;
+use crate::collect::Rows;
 use crate::keys::{Integers, KeyTable, NOT_FOUND};
 use crate::memory::Reservation;
 
@@ -36,11 +36,11 @@ enum Index {
 }
 
 impl JoinTable {
-    pub fn build(execution: &Execution<'_>, input: &Node, keys: &[JoinKey]) -> Result<Self> {
-        let (collected, types) = (collect(execution, input, 0, None)?, input.types());
-        let rows = concat_batches(&collected.batches, &types, Some(&execution.runtime.workers))?;
-        let mut reservation = collected.reservation;
-        drop(collected.batches);
+    /// About what the index takes for each row, at most.
+    pub const INDEX_BYTES: usize = 32;
+
+    pub fn build(rows: Rows, keys: &[JoinKey], types: &[DataType], runtime: &Runtime) -> Result<Self> {
+        let (rows, mut reservation) = rows.into_batch(types, &runtime.workers)?;
         let key_types: Vec<_> = keys.iter().map(|key| types[key.column].clone()).collect();
         let columns: Vec<_> = keys.iter().map(|key| rows.columns[key.column].clone()).collect();
         let dense = match keys {

@@ -63,9 +63,13 @@ fn words_of(array: &ArrayRef) -> Vec<u64> {
     }
 }
 
-/// Splits `batch` into [`PARTITIONS`] by the hash of `keys`. Each part keeps its rows' order.
-pub(crate) fn partition(batch: &Batch, keys: &[Vector]) -> impl Iterator<Item = Batch> + use<> {
-    let parts: Vec<u8> = hash_rows(keys, batch.rows).into_iter().map(|hash| (hash % PARTITIONS as u64) as u8).collect();
+/// Which of the [`PARTITIONS`] each row falls in.
+pub(crate) fn hash_parts(keys: &[Vector], rows: usize) -> Vec<u8> {
+    hash_rows(keys, rows).into_iter().map(|hash| (hash % PARTITIONS as u64) as u8).collect()
+}
+
+/// Splits `batch` into [`PARTITIONS`], given the part of each row. Each part keeps its rows' order.
+pub(crate) fn partition(batch: &Batch, parts: &[u8]) -> impl Iterator<Item = Batch> + use<> {
     let mut ends = [0; PARTITIONS];
     parts.iter().for_each(|&part| ends[usize::from(part)] += 1);
     let sizes = ends;

@@ -11,6 +11,6 @@ mod packing;
 mod slots;
 mod table;
 
-pub(crate) use hash::{PARTITIONS, hash_rows, partition};
+pub(crate) use hash::{PARTITIONS, hash_parts, hash_rows, partition};
 pub(crate) use lanes::{Integers, integer_range, widen, with_integers};
 pub(crate) use table::{KeyTable, NOT_FOUND};

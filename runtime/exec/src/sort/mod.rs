@@ -2,24 +2,28 @@
 
 mod digits;
 mod order;
+mod ranges;
 mod top_n;
 
+use std::sync::Arc;
+
 use firesteel_diagnostic::Result;
-use firesteel_physical::{Node, SortKey};
+use firesteel_physical::{Morsels, Node, SortKey};
 use firesteel_vector::Batch;
 
 pub(crate) use self::top_n::top_n;
-use crate::collect::{Rows, collect, concat_batches};
+use crate::collect::{Rows, collect};
 use crate::execution::Execution;
 use crate::workers::Workers;
 
-pub(crate) fn sort(execution: &Execution<'_>, input: &Node, keys: &[SortKey]) -> Result<Rows> {
-    let (collected, workers) = (collect(execution, input, 0, None)?, Some(&execution.runtime.workers));
-    let rows = concat_batches(&collected.batches, &input.types(), workers)?;
-    let mut reservation = collected.reservation;
-    drop(collected.batches);
+pub(crate) fn sort(execution: &Execution<'_>, input: &Node, keys: &[SortKey]) -> Result<Arc<dyn Morsels>> {
+    let (runtime, collected) = (execution.runtime, collect(execution, input, 0, None)?);
+    if !collected.fit_in_memory(2 * size_of::<order::Entry>()) {
+        return Ok(Arc::new(ranges::Ranges::new(collected, keys, input.types(), runtime)?));
+    }
+    let (rows, mut reservation) = collected.into_batch(&input.types(), &runtime.workers)?;
     reservation.grow(rows.rows * size_of::<order::Entry>())?;
-    Ok(Rows::new(&[sorted(&rows, keys, workers)?], execution.runtime.batch_rows, reservation))
+    Ok(Arc::new(Rows::new(&[sorted(&rows, keys, Some(&runtime.workers))?], runtime.batch_rows, reservation)))
 }
 
 /// The rows of `batch` in order. Their values are moved only when someone reads them.

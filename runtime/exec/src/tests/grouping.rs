@@ -44,7 +44,7 @@ fn many_groups_survive_partitioning() {
 }
 
 #[test]
-fn state_past_the_memory_limit_is_refused() {
+fn a_result_past_the_memory_limit_is_refused() {
     let (random, types) = (&mut Rng::with_seed(2), [DataType::Long]);
     let rows = random_rows(random, &types, 5_000, 5_001);
     let (input, sink) = (

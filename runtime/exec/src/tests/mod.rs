@@ -15,6 +15,7 @@ use firesteel_physical::{MemoryTable, Node, Operator, Pipeline, PipelineId, Plan
 use firesteel_types::{DataType, Field, Fields, Value};
 use firesteel_vector::{Batch, Vector, array_of_values, value_at};
 
+use crate::memory::Budget;
 use crate::{Config, Runtime};
 
 type Row = Vec<Value>;
@@ -127,12 +128,18 @@ fn scan(random: &mut Rng, rows: &[Row], types: &[DataType]) -> Node {
 
 const FIRST: PipelineId = PipelineId(0);
 
-/// Runs `input` into `sink`, and then `result`.
+/// Runs `input` into `sink`, and then `result`: in memory, and again with all that can spill on disk.
 fn run(input: Node, sink: Sink, result: Node) -> Vec<Row> {
-    let types = result.types();
+    let (types, keeps_order) = (result.types(), matches!(sink, Sink::Sort { .. } | Sink::Collect { .. }));
     let plan = Plan { pipelines: vec![Pipeline { id: FIRST, fields: input.fields.clone(), input, sink }], result };
-    let runtime = Runtime::new(Config { threads: 3, batch_rows: 257, ..Config::default() });
-    runtime.collect(&plan).unwrap().iter().flat_map(|batch| rows_of(batch, &types)).collect()
+    let [held, spilled] = [usize::MAX, 0].map(|planned| {
+        let config = Config { threads: 3, batch_rows: 257, ..Config::default() };
+        let runtime = Runtime { budget: Arc::new(Budget::planning_for(planned, usize::MAX)), ..Runtime::new(config) };
+        runtime.collect(&plan).unwrap().iter().flat_map(|batch| rows_of(batch, &types)).collect::<Vec<_>>()
+    });
+    let comparable = |rows: &[Row]| format!("{:?}", if keeps_order { rows.to_vec() } else { in_order(rows.to_vec()) });
+    assert!(comparable(&held) == comparable(&spilled), "spilling changes the rows");
+    held
 }
 
 /// Spark's ascending order, with null first.

@@ -19,43 +19,36 @@ use firesteel_vector::{Batch, SortOrder, Vector, set_positions, true_bits};
 
 use crate::collect::{PARALLEL_ROWS, Rows, collect, concat_batches};
 use crate::execution::Execution;
-use crate::keys::{KeyTable, PARTITIONS, partition};
+use crate::keys::KeyTable;
 use crate::memory::Reservation;
 use crate::pipeline::emit_all;
 use crate::sort::sorted;
+use crate::spill::{Partitions, Piece, by_hash, load_all};
 use crate::workers::{Claim, Workers};
-
-/// Rows are partitioned this many at a time, so that the pieces are not tiny.
-const BATCHES_PER_SPLIT: usize = 16;
 
 pub(crate) fn window(execution: &Execution<'_>, input: &Node, spec: &Window) -> Result<Arc<dyn Morsels>> {
     let (runtime, types) = (execution.runtime, input.types());
-    let Rows { batches, reservation, .. } = match spec.top.filter(|&top| top > 0 && !spec.order.is_empty()) {
+    let rows = match spec.top.filter(|&top| top > 0 && !spec.order.is_empty()) {
         Some(top) => leaders::collect_leaders(execution, input, spec, top as usize)?,
         None => collect(execution, input, 0, None)?,
     };
-    if spec.partition.is_empty() || batches.iter().map(|batch| batch.rows).sum::<usize>() < PARALLEL_ROWS {
+    if spec.partition.is_empty() || rows.len() < PARALLEL_ROWS && rows.fit_in_memory(0) {
+        let (batches, reservation) = rows.load()?;
         let rows = compute(spec, &batches, &types, Some(&runtime.workers))?;
         return Ok(Arc::new(Rows::new(&[rows], runtime.batch_rows, reservation)));
     }
-    let split = |batches: &[Batch]| {
-        let rows = concat_batches(batches, &types, None)?;
-        Ok(partition(&rows, &rows.project(&spec.partition).columns))
-    };
-    let mut parts = vec![Vec::new(); PARTITIONS];
-    for pieces in runtime.workers.map(batches.chunks(BATCHES_PER_SPLIT).collect(), split)? {
-        parts.iter_mut().zip(pieces).for_each(|(part, piece)| part.push(piece));
-    }
+    let Partitions { parts, reservation } =
+        Partitions::of(rows.pieces, rows.reservation, &types, &by_hash(&spec.partition), &runtime.workers)?;
     let parts = parts.into_iter().map(Claim::new).collect();
-    Ok(Arc::new(Parts { spec: spec.clone(), types, parts, batch_rows: runtime.batch_rows, _reservation: reservation }))
+    Ok(Arc::new(Parts { spec: spec.clone(), types, parts, batch_rows: runtime.batch_rows, reservation }))
 }
 
 struct Parts {
     spec: Window,
     types: Vec<DataType>,
-    parts: Vec<Claim<Vec<Batch>>>,
+    parts: Vec<Claim<Vec<Piece>>>,
     batch_rows: usize,
-    _reservation: Reservation,
+    reservation: Reservation,
 }
 
 impl Morsels for Parts {
@@ -64,7 +57,9 @@ impl Morsels for Parts {
     }
 
     fn read(&self, morsel: usize, emit: Emit<'_>) -> Result<()> {
-        let rows = compute(&self.spec, &self.parts[morsel].take()?, &self.types, None)?;
+        let pieces = self.parts[morsel].take()?;
+        let _loaded = self.reservation.for_loading(&pieces)?;
+        let rows = compute(&self.spec, &load_all(&pieces)?, &self.types, None)?;
         emit_all(rows.chunks(self.batch_rows), emit).map(drop)
     }
 }
