@@ -40,7 +40,7 @@ impl Session {
     pub fn check_syntax(&self, scripts: &[Script]) -> Vec<Finding> {
         scripts
             .iter()
-            .flat_map(|script| Checker::new(&self.engine, self.state().overlay(), true).check(script).0)
+            .flat_map(|script| Checker::new(&self.engine, self.state().overlay(), Depth::Syntax).check(script).0)
             .collect()
     }
 
@@ -60,12 +60,13 @@ impl Session {
         let mut pending: Vec<_> = (0..scripts.len()).collect();
         let mut errors_before = usize::MAX;
         for round in 0..=scripts.len() {
+            let depth = if round == 0 && scripts.len() > 1 { Depth::Provisional } else { Depth::Full };
             // Two rounds settle most folders. Later ones go one by one, so that a long chain of scripts needs few.
             for together in pending.chunks(if round < 2 { pending.len().max(1) } else { 1 }) {
                 let results = in_parallel(together, self.engine.runtime.threads(), |index| {
                     let mut state = shared.overlay();
                     checked[index].1.withdraw(&mut state.catalog);
-                    let (findings, after) = Checker::new(&self.engine, state, false).check(&scripts[index]);
+                    let (findings, after) = Checker::new(&self.engine, state, depth).check(&scripts[index]);
                     (findings, checked[index].1.again(&shared.catalog, &after.catalog))
                 });
                 together.iter().for_each(|&index| checked[index].1.withdraw_relations(&mut shared.catalog));
@@ -143,10 +144,18 @@ impl Created {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Depth {
+    Syntax,
+    /// A script with an error will be checked again, so after one only its definitions matter.
+    Provisional,
+    Full,
+}
+
 struct Checker<'a> {
     engine: &'a Engine,
     state: State,
-    is_syntax_only: bool,
+    depth: Depth,
     findings: Vec<Finding>,
     /// For each variable without a value, how many placeholders have failed it.
     attempts: BTreeMap<String, usize>,
@@ -155,15 +164,8 @@ struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
-    fn new(engine: &'a Engine, state: State, is_syntax_only: bool) -> Self {
-        Self {
-            engine,
-            state,
-            is_syntax_only,
-            findings: Vec::new(),
-            attempts: BTreeMap::new(),
-            undefined: BTreeSet::new(),
-        }
+    fn new(engine: &'a Engine, state: State, depth: Depth) -> Self {
+        Self { engine, state, depth, findings: Vec::new(), attempts: BTreeMap::new(), undefined: BTreeSet::new() }
     }
 
     fn check(mut self, script: &Script) -> (Vec<Finding>, State) {
@@ -214,8 +216,13 @@ impl<'a> Checker<'a> {
 
     fn compile(&mut self, text: &StatementText<'_>) -> Result<()> {
         let statement = self.parse(text)?;
-        if self.is_syntax_only {
+        if self.depth == Depth::Syntax {
             apply_setting(&statement, &mut self.state.settings);
+            return Ok(());
+        }
+        let has_failed = self.findings.last().is_some_and(|finding| finding.severity == Severity::Error);
+        let defines_nothing = matches!(statement.kind, StatementKind::Query(_) | StatementKind::Insert(_));
+        if self.depth == Depth::Provisional && has_failed && defines_nothing {
             return Ok(());
         }
         let queries = self.engine.rehearse(&statement, &mut self.state)?;

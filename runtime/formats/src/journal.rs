@@ -8,7 +8,9 @@ use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::ffi::OsStrExt;
+use std::panic::resume_unwind;
 use std::path::{Component, Path, PathBuf};
+use std::thread;
 
 use firesteel_diagnostic::Result;
 
@@ -17,6 +19,7 @@ use crate::{cannot_read, cannot_write};
 
 pub(crate) const SUCCESS_MARKER: &str = "_SUCCESS";
 const JOURNAL: &str = "_firesteel_commit";
+const MAX_SYNCS_AT_ONCE: usize = 32;
 const STAGING_PREFIX: &str = "_firesteel_staging_";
 /// The journal's first entry. Entries end with a zero byte.
 const VERSION: &[u8] = b"firesteel commit 1";
@@ -61,12 +64,14 @@ impl Staging {
 
     /// Returns the lock on the target.
     fn write_journal(&mut self, is_replaced: Option<&dyn Fn(&Path) -> bool>) -> io::Result<File> {
+        let staged_files = files_below(&self.folder())?;
+        sync(&self.folder(), &staged_files)?;
         let exclusive = lock(&self.target, File::lock)?;
         finish(&self.target)?;
         remove_abandoned(&self.target)?;
         let old_files = if is_replaced.is_some() { files_below(&self.target)? } else { Vec::new() };
         let replaced = old_files.iter().filter(|file| is_replaced.is_some_and(|is_replaced| is_replaced(file)));
-        for staged in files_below(&self.folder())? {
+        for staged in staged_files {
             refuse_links(&self.target, staged.parent().unwrap_or(Path::new("")))?;
         }
         let entries =
@@ -91,6 +96,19 @@ impl Drop for Staging {
             }
         }
     }
+}
+
+/// Waits until the files are on the disk. Many wait at once, because the disk then takes them together.
+fn sync(folder: &Path, files: &[PathBuf]) -> io::Result<()> {
+    let sync_each = |files: &[PathBuf]| files.iter().try_for_each(|file| File::open(folder.join(file))?.sync_data());
+    let mut shares = files.chunks(files.len().div_ceil(MAX_SYNCS_AT_ONCE).max(2));
+    thread::scope(|scope| {
+        let own = shares.next().unwrap_or_default();
+        let start = |share| thread::Builder::new().spawn_scoped(scope, move || sync_each(share));
+        let helpers = shares.map(start).collect::<io::Result<Vec<_>>>()?;
+        sync_each(own)?;
+        helpers.into_iter().try_for_each(|helper| helper.join().unwrap_or_else(|panic| resume_unwind(panic)))
+    })
 }
 
 /// Finishes any interrupted commit in `folder`, and keeps others from starting until the result is dropped.
@@ -167,13 +185,23 @@ fn finish(target: &Path) -> io::Result<()> {
     for entry in replaced {
         remove_and_prune(target, &inside(entry)?)?;
     }
-    for staged in unless_missing(files_below(&staging))?.unwrap_or_default() {
-        let place = target.join(&staged);
-        fs::create_dir_all(place.parent().unwrap_or(target))?;
-        fs::rename(staging.join(staged), place)?;
+    if staging.exists() {
+        merge_into(&staging, target)?;
     }
-    unless_missing(fs::remove_dir_all(staging))?;
     fs::remove_file(target.join(JOURNAL))
+}
+
+/// A folder that `target` lacks is moved whole.
+fn merge_into(staged: &Path, target: &Path) -> io::Result<()> {
+    for entry in fs::read_dir(staged)?.collect::<io::Result<Vec<_>>>()? {
+        let place = target.join(entry.file_name());
+        if entry.file_type()?.is_dir() && place.symlink_metadata().is_ok_and(|existing| existing.is_dir()) {
+            merge_into(&entry.path(), &place)?;
+        } else {
+            fs::rename(entry.path(), place)?;
+        }
+    }
+    fs::remove_dir(staged)
 }
 
 /// A write changes nothing outside its target, which a link to a folder would lead to.

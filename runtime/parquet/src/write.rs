@@ -21,6 +21,8 @@ use crate::spark::schema_note;
 /// A row group is the unit of parallel reading, and is held in memory until it is complete.
 const ROW_GROUP_ROWS: usize = 256 * 1024;
 const ROW_GROUP_BYTES: usize = 64 << 20;
+/// A larger dictionary of numbers saves little, and building it is the slowest part of a write.
+const NUMBER_DICTIONARY_BYTES: usize = 128 << 10;
 
 /// What the files of one write have in common.
 #[derive(Debug)]
@@ -89,6 +91,10 @@ impl ParquetWriter {
             .set_key_value_metadata(Some(vec![layout.note.clone()]))
             .set_max_row_group_row_count(Some(ROW_GROUP_ROWS))
             .set_max_row_group_bytes(Some(ROW_GROUP_BYTES));
+        let numbers = layout.schema.fields().iter().filter(|field| field.data_type().is_primitive());
+        let properties = numbers.fold(properties, |properties, field| {
+            properties.set_column_dictionary_page_size_limit(field.name().as_str().into(), NUMBER_DICTIONARY_BYTES)
+        });
         let options = ArrowWriterOptions::new()
             .with_properties(properties.build())
             .with_schema_root("spark_schema".into())

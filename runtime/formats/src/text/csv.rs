@@ -16,6 +16,8 @@ pub(crate) struct Csv {
     layout: Layout,
     reader: Reader,
     infers_types: bool,
+    /// Whether a short record is bad too.
+    checks_width: bool,
     header_check: HeaderCheck,
 }
 
@@ -89,6 +91,7 @@ impl Csv {
             layout: Layout::new(options)?,
             reader: Reader::new(options, settings)?.refusing_serial_dates(options.get("mode").is_none()),
             infers_types: options.flag("inferSchema", false)?,
+            checks_width: options.flag("checkFields", false)?,
             header_check: match (
                 options.flag("enforceSchema", true)?,
                 options.get("enforceSchema").or(options.get("mode")),
@@ -135,6 +138,7 @@ impl Csv {
             (None, Some(Flaw::UnclosedQuote)) => {
                 Some(Cause::UnclosedQuote { is_multi_line: self.layout.dialect.is_multi_line() })
             }
+            (None, None) if self.checks_width => (found != expected).then_some(Cause::FieldCount { found, expected }),
             (None, None) if self.layout.dialect.ignores_extra_fields() => None,
             (None, None)
                 if (expected..found)

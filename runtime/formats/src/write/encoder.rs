@@ -23,7 +23,7 @@ use crate::avro::AvroLayout;
 pub(super) enum Layout {
     Parquet(Arc<ParquetLayout>),
     Orc(OrcLayout),
-    Avro(AvroLayout),
+    Avro(Box<AvroLayout>),
     Text(Box<TextLayout>),
 }
 
@@ -37,7 +37,7 @@ pub(super) struct TextLayout {
 
 enum Records {
     Csv(Box<csv::Writer>),
-    Json(json::Writer),
+    Json(Box<json::Writer>),
     Hive(Box<Delimited>),
     Lines,
 }
@@ -66,14 +66,14 @@ impl Layout {
             }
             Format::Avro => {
                 let codec = codec.or(settings.get("spark.sql.avro.compression.codec"));
-                return Ok(Self::Avro(AvroLayout::new(
+                return Ok(Self::Avro(Box::new(AvroLayout::new(
                     fields,
                     codec.unwrap_or("snappy"),
                     options.flag("firesteel.milliseconds", false)?,
-                )?));
+                )?)));
             }
             Format::Csv => Records::Csv(Box::new(csv::Writer::new(options, settings)?)),
-            Format::Json => Records::Json(json::Writer::new(options, settings)?),
+            Format::Json => Records::Json(Box::new(json::Writer::new(options, settings)?)),
             Format::HiveText => Records::Hive(Box::new(Delimited::new(options, settings)?)),
             Format::Text => Records::Lines,
         };
@@ -160,14 +160,14 @@ impl Encoder<'_> {
         }
     }
 
-    /// Completes the file, and waits until it is on the disk.
     pub(super) fn finish(self) -> io::Result<()> {
         match self {
-            Self::Parquet(writer) => writer.finish()?.sync_data(),
-            Self::Orc(writer) => writer.finish()?.sync_data(),
-            Self::Avro(_, writer) => writer.into_inner().into_inner()?.sync_data(),
-            Self::Text(_, stream) => stream.into_file()?.sync_data(),
-        }
+            Self::Parquet(writer) => writer.finish()?,
+            Self::Orc(writer) => writer.finish()?,
+            Self::Avro(_, writer) => writer.into_inner().into_inner()?,
+            Self::Text(_, stream) => stream.into_file()?,
+        };
+        Ok(())
     }
 }
 

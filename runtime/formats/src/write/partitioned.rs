@@ -17,6 +17,8 @@ use super::FileWrite;
 use super::encoder::Encoder;
 use crate::cannot_write;
 
+/// Enough to encode efficiently, and few enough to stay in the cache.
+const ROWS_PER_PARTITION: usize = 1024;
 const MAX_GATHERED_BYTES: usize = 32 << 20;
 /// Beyond either of these, a file is finished as soon as it is written, and its partition's next rows start another.
 const MAX_OPEN_FILES: usize = 200;
@@ -26,6 +28,7 @@ pub(super) struct PartitionedWriter<'a> {
     write: &'a FileWrite,
     /// For each stored column, its arrays.
     gathered: Vec<Vec<ArrayRef>>,
+    gathered_rows: usize,
     gathered_bytes: usize,
     slots_by_key: HashMap<Box<[u8]>, usize>,
     slots_by_folder: BTreeMap<PathBuf, usize>,
@@ -45,6 +48,7 @@ impl<'a> PartitionedWriter<'a> {
         Self {
             write,
             gathered,
+            gathered_rows: 0,
             gathered_bytes: 0,
             slots_by_key: HashMap::default(),
             slots_by_folder: BTreeMap::new(),
@@ -91,7 +95,7 @@ impl<'a> PartitionedWriter<'a> {
             }
         }
         self.gathered.iter_mut().for_each(Vec::clear);
-        self.gathered_bytes = 0;
+        (self.gathered_rows, self.gathered_bytes) = (0, 0);
         Ok(())
     }
 }
@@ -111,9 +115,14 @@ impl Writer for PartitionedWriter<'_> {
             self.gathered_bytes += column.get_buffer_memory_size();
             arrays.push(column);
         }
+        self.gathered_rows += batch.rows;
         // With too many partitions to keep their files open, each flush starts new ones, so flushes should be rare.
-        let limit = if self.slots.len() > MAX_OPEN_FILES / 2 { MAX_BUFFERED_BYTES } else { MAX_GATHERED_BYTES };
-        if self.gathered_bytes > limit { self.flush(false) } else { Ok(()) }
+        let is_due = if self.slots.len() > MAX_OPEN_FILES / 2 || self.write.files_open.load(Relaxed) >= MAX_OPEN_FILES {
+            self.gathered_bytes > MAX_BUFFERED_BYTES
+        } else {
+            self.gathered_bytes > MAX_GATHERED_BYTES || self.gathered_rows >= self.slots.len() * ROWS_PER_PARTITION
+        };
+        if is_due { self.flush(false) } else { Ok(()) }
     }
 
     fn close(mut self: Box<Self>) -> Result<()> {
