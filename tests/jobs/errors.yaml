@@ -16,3 +16,7 @@ components:
   free_java: { type: tJavaRow, input: rows, schema: id INT, code: "for (;;) {}" }
   sorted: { type: tSortRow, input: rows, criteria: [{ column: id }] }
   no_such_output: { type: tLogRow, input: sorted.reject }
+  no_text: { type: tDataQualityRules, input: rows, rules: [{ name: r, expression: id == 'a', variables: { id: text } }] }
+  no_date: { type: tDataQualityRules, input: rows, rules: [{ name: r, expression: id == day, variables: { id: date } }] }
+  no_boolean: { type: tDataQualityRules, input: rows, rules: [{ name: r, expression: id, variables: { id: boolean } }] }
+  no_variable: { type: tDataQualityRules, input: rows, rules: [{ name: r, expression: flag, bind: { flg: flag } }] }

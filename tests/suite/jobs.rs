@@ -5,7 +5,7 @@ use std::net::TcpListener;
 use std::path::Path;
 use std::process::Command;
 
-use crate::process::{firesteel, folder_with};
+use crate::process::{Finished, firesteel, folder_with};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -204,6 +204,100 @@ fn rules_come_from_the_service_into_a_library_that_jobs_read() {
     assert!(refused.contains("401") && !refused.contains("mistaken"), "{refused}");
     assert!(refresh("right", "rules.json").contains("(1)\nLeft out `basic`"));
     assert!(refresh("right", "rules.json").contains("(2)"));
+    let library = std::fs::read_to_string(folder.path().join("rules.json")).unwrap();
+    let timestamp = library.split('"').skip_while(|part| *part != "timestamp").nth(2).unwrap();
+    assert_eq!(timestamp.replace(|c: char| c.is_ascii_digit(), "0"), "0000-00-00 00:00:00");
     assert!(refresh("right", "job.yaml").starts_with("error"), "a file that is no library is not replaced");
     assert_eq!(firesteel(&folder, &["run", "job.yaml", "--format", "tsv"]).out, "20\n");
+}
+
+#[test]
+fn an_output_has_the_order_types_and_patterns_of_its_own_schema() {
+    let job = "framework: standard
+components:
+  rows: { type: tFixedFlowInput, schema: 'id INT, price DECIMAL(5,3), day DATE', rows: [[1, 2.345, 2026-01-31]] }
+  print:
+    type: tLogRow
+    input: rows
+    schema: &own [{ name: day, type: DATE, pattern: dd/MM/yyyy }, { name: price, type: 'DECIMAL(5,2)' }]
+  save: { type: tFileOutputDelimited, input: rows, schema: *own, path: out.csv, quote: '' }";
+    let folder = folder_with(&[("job.yaml", job)]);
+    assert_eq!(firesteel(&folder, &["run", "job.yaml", "--format", "csv"]).out, "day,price\n31/01/2026,2.35\n");
+    assert_eq!(std::fs::read_to_string(folder.path().join("out.csv")).unwrap(), "31/01/2026,2.35\n");
+}
+
+#[test]
+fn a_delimited_file_of_another_layout_stops_the_job_and_is_told_in_its_terms() {
+    let job = |more: &str| {
+        format!(
+            "components:
+  read: {{ type: tFileInputDelimited, path: in.csv, separator: ',', header: 1, schema: 'id INT, name STRING'{more} }}
+  print: {{ type: tLogRow, input: read, schema: name STRING }}"
+        )
+    };
+    for (more, text, cause) in [
+        ("", &b"id;name\n1;Ann\n"[..], "1;Ann"),
+        ("", b"id,name\n1,Ann\n2\n", "fields"),
+        ("", b"Staff\nid,name\n1,Ann\n", "`header`"),
+        ("", b"name,id\nAnn,1\n", "the header's order"),
+        ("", b"id,name\n1,Ren\xe9\n", "`encoding`"),
+        (", trim_columns: [name]", b"id,name\n1,Ren\xe9\n", "`encoding`"),
+    ] {
+        let folder = folder_with(&[("job.yaml", &job(more))]);
+        std::fs::write(folder.path().join("in.csv"), text).unwrap();
+        let run = firesteel(&folder, &["run", "job.yaml"]);
+        assert!(run.status == 1 && run.err.contains(cause) && !run.err.contains("option"), "{cause}: {}", run.err);
+    }
+}
+
+/// Runs the example's job script with one change.
+fn run_changed_script(from: &str, to: &str) -> Finished {
+    let read = |name: &str| std::fs::read_to_string(Path::new(ROOT).join("examples/jobs").join(name)).unwrap();
+    let (script, data) = (read("best_customers.jobscript"), "data/orders-2026-01-31.csv");
+    assert!(script.contains(from));
+    let folder = folder_with(&[
+        ("job.jobscript", &script.replacen(from, to, 1)),
+        ("rules.json", &read("rules.json")),
+        (data, &read(data)),
+    ]);
+    firesteel(&folder, &["run", "job.jobscript", "--format", "csv"])
+}
+
+#[test]
+fn no_part_of_a_job_script_is_passed_over() {
+    for (more, cause) in [
+        (r#"addConection { TYPE: "FLOW" }"#, "Did you mean `addConnection`?"),
+        (r#"addConnection { TYPE: "SUBJOB_OK", SOURCE: "ordres", TARGET: "best" }"#, "source is `ordres`"),
+        (r#"addComponent { setComponentDefinition { TYPE: "tLogRow", NAME: "print" } }"#, "Two components"),
+        (r#"addParameters { addElementParameters { IMPLICIT_TCONTEXTLOAD: "true" } }"#, "IMPLICIT_TCONTEXTLOAD"),
+    ] {
+        let run = run_changed_script("addConnection", &format!("{more} addConnection"));
+        assert!(run.status == 1 && run.err.contains(cause), "{cause}: {}", run.err);
+    }
+    let folder = folder_with(&[("empty.jobscript", "")]);
+    assert!(firesteel(&folder, &["run", "empty.jobscript"]).err.contains("is not a job"));
+}
+
+#[test]
+fn a_job_needs_neither_its_rule_service_nor_its_cluster() {
+    let service = r#"WEB_APP: "Data Stewardship", URL: "no URL", TOKEN: "secret", TDS_VERSION_VALUE: "1", DQ_RULES"#;
+    let cluster = r#"addParameters { addElementParameters { SPARK_LOCAL_MODE: "false" } } ContextType"#;
+    for (from, to) in [("DQ_RULES", service), ("ContextType", cluster), ("SQLContext", "HiveContext")] {
+        let run = run_changed_script(from, to);
+        assert!(run.out.ends_with("GB,Harbour Books,52.90\n") && !run.err.contains("secret"), "{to}: {}", run.err);
+    }
+}
+
+#[test]
+fn a_query_reads_nested_parquet_columns_that_no_schema_names() {
+    let job = "components:
+  rows: { type: tFixedFlowInput, schema: id INT, rows: [[1], [2]] }
+  nested: { type: tSqlRow, input: rows, query: \"SELECT id, named_struct('tags', map('k', id * 10)) AS more FROM rows\" }
+  save: { type: tFileOutputParquet, input: nested, path: parquet }
+  read: { type: tFileInputParquet, path: parquet, schema: 'id INT, *', trigger: { on: subjob_ok, from: rows } }
+  last: { type: tTopBy, input: read, top: 1, criteria: [{ column: id, order: desc }], schema: 'id INT, *' }
+  query: { type: tSqlRow, input: last, query: \"SELECT more.tags['k'] FROM last\" }
+  print: { type: tLogRow, input: query }";
+    let run = firesteel(folder_with(&[("job.yaml", job)]), &["run", "job.yaml", "--format", "tsv"]);
+    assert_eq!(run.out, "20\n", "{}", run.err);
 }

@@ -205,7 +205,8 @@ impl Visit<'_> {
                     self.findings.warnings.push(error.at(self.job.components[component].span));
                     continue;
                 }
-                self.findings.errors.push(in_job_terms(error.at(self.job.components[component].span), self.job));
+                let error = in_job_terms(error, members.iter().map(|&member| &self.job.components[member]));
+                self.findings.errors.push(error.at(self.job.components[component].span));
                 failed = Some(component);
                 if self.runs() {
                     break;

@@ -5,8 +5,10 @@ use firesteel_diagnostic::{Result, Source, Span};
 use crate::token::{Kind, Tokens, unquote};
 use crate::{Element, MAX_NESTING, Node, syntax_error, too_deep};
 
+type Renames = &'static [(&'static str, &'static str)];
+
 /// For each block of a script, the element that it stands for and the attributes that its keys do.
-const BLOCKS: &[(&str, &str, &[(&str, &str)])] = &[
+const BLOCKS: &[(&str, &str, Renames)] = &[
     (
         "ProcessType",
         "ProcessType",
@@ -35,7 +37,7 @@ const BLOCKS: &[(&str, &str, &[(&str, &str)])] = &[
     ),
 ];
 
-const MAPPER_KEYS: &[(&str, &str)] = &[
+const MAPPER_KEYS: Renames = &[
     ("ISINNERJOIN", "innerJoin"),
     ("MATCHINGMODE", "matchingMode"),
     ("LOOKUPMODE", "lookupMode"),

@@ -1,7 +1,5 @@
 //! Delimited text, in files and in columns.
 
-use std::sync::Arc;
-
 use firesteel_diagnostic::{Error, Result};
 use firesteel_job_grammar::Node;
 use firesteel_types::DataType;
@@ -9,11 +7,12 @@ use firesteel_types::DataType;
 use super::binding::Field;
 use super::files::{ENCODING, MODE, read_files, write_folder};
 use super::{DIE_ON_ERROR, PATH, REJECT, STORAGE};
+use crate::job::Component;
 use crate::kind::{Form, Kind, Property, property};
 use crate::schema::{Column, find};
 use crate::step::{Flow, Step};
 use crate::talend::Parameters;
-use crate::{Job, TextFile, sql};
+use crate::{TextFile, sql};
 
 const SEPARATOR: Property = property(
     "separator",
@@ -229,21 +228,26 @@ fn read(step: &mut Step<'_, '_>) -> Result<()> {
     step.give_checked(&rows.view, &fields, problems.into_iter().flatten().collect())
 }
 
-/// The CSV format's advice names options of SQL, which a component does not have.
-pub(crate) fn in_job_terms(error: Error, job: &Job) -> Error {
-    let mut readers = job.components.iter().filter(|component| component.is("tFileInputDelimited"));
-    let is_from_reader = error.location().is_some_and(|place| {
-        Arc::ptr_eq(&place.source, &job.source) && readers.any(|reader| reader.span.start as usize == place.bytes.start)
-    });
-    match error.class().split('.').next() {
-        Some("MALFORMED_RECORD_IN_PARSING") if is_from_reader => error.with_help(
+/// The CSV format's advice names options of SQL, which a component does not have. Rows are read only when a later
+/// component of the `subjob` asks for them, so the error is also moved to the reader, if there is just one.
+pub(crate) fn in_job_terms<'a>(error: Error, subjob: impl Iterator<Item = &'a Component>) -> Error {
+    let help = match error.class().split('.').next() {
+        _ if !error.help().is_some_and(|help| help.contains("option")) => return error,
+        Some("MALFORMED_RECORD_IN_PARSING") => {
             "Check `separator`, `header`, `quote`, `multiline`, `trim`, `encoding` and the schema's patterns. \
-             To set bad rows aside, link the `reject` output.",
-        ),
-        Some("FAILED_READ_FILE") if is_from_reader && error.help().is_some() => {
-            error.with_help("Fields are read by position, so the schema must be in the header's order.")
+             To set bad rows aside, link the `reject` output."
         }
-        _ => error,
+        Some("FAILED_READ_FILE") => "Fields are read by position, so the schema must be in the header's order.",
+        _ => return error,
+    };
+    let reads_text = |component: &&Component| {
+        ["tFileInputDelimited", "tFileInputJSON", "tHiveInput"].iter().any(|kind| component.is(kind))
+    };
+    match &subjob.filter(reads_text).collect::<Vec<_>>()[..] {
+        readers if !readers.iter().all(|reader| reader.is("tFileInputDelimited")) => error,
+        [] => error,
+        [reader] => error.with_help(help).at(reader.span),
+        _ => error.with_help(help),
     }
 }
 
