@@ -149,6 +149,10 @@ def random_call(rng: random.Random, signature: str, is_aggregate: bool) -> str |
     )
     if name == "string":
         call = f"{rng.choice(['cast', 'try_cast'])}({args[0]} AS {rng.choice(CAST_TYPES.split('¦'))})"
+    if re.search("repeat|space|pad$|array_insert|sequence", name) and re.search(
+        r"\d{6}|'\d{4}-|e\d|inf", f"{call}{columns}"
+    ):
+        return None  # The result could take gigabytes.
     if not columns:
         return f"SELECT {call}"
     table = ", ".join(f"({', '.join(row)})" for row in zip(*columns, strict=True))

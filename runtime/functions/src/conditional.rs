@@ -2,7 +2,9 @@
 
 use std::cmp::Ordering;
 
-use arrow_array::UInt32Array;
+use arrow_array::cast::AsArray;
+use arrow_array::types::{Int32Type, Int64Type};
+use arrow_array::{Array, ArrayRef, ArrowPrimitiveType, PrimitiveArray, UInt32Array};
 use firesteel_binding::coercion::{common_type, common_type_without_strings};
 use firesteel_binding::{Call, Family, Naming, Operand, Term, batch};
 use firesteel_diagnostic::{Error, Result};
@@ -121,6 +123,23 @@ fn choose(call: &mut Call<'_>, first: usize, conditions: Vec<Term>) -> Result<Te
     Ok(Term::case(conditions.into_iter().zip(results.map(|position| call.term(position))).collect(), otherwise))
 }
 
+/// The common case, of integers that are never null.
+fn extreme_integers<T: ArrowPrimitiveType<Native: Ord>>(
+    a: &ArrayRef,
+    b: &ArrayRef,
+    wanted: Ordering,
+) -> Option<Vector> {
+    let (a, b) = (a.as_primitive_opt::<T>()?, b.as_primitive_opt::<T>()?);
+    let pairs = a.values().iter().zip(b.values().iter());
+    (a.null_count() + b.null_count() == 0).then(|| {
+        let values = match wanted {
+            Ordering::Less => pairs.map(|(&a, &b)| a.min(b)).collect(),
+            _ => pairs.map(|(&a, &b)| a.max(b)).collect(),
+        };
+        Vector::flat(PrimitiveArray::<T>::new(values, None))
+    })
+}
+
 fn extreme(call: &mut Call<'_>, wanted: Ordering) -> Result<Term> {
     let common = call.unify_by(0..call.args.len(), common_type_without_strings)?;
     call.require_orderable(&common)?;
@@ -128,12 +147,18 @@ fn extreme(call: &mut Call<'_>, wanted: Ordering) -> Result<Term> {
     let logic = batch(move |input| {
         let mut best = input.args[0].clone();
         for other in &input.args[1..] {
+            let (a, b) = (best.flatten(), other.flatten());
+            let integers = extreme_integers::<Int32Type>(&a, &b, wanted);
+            if let Some(integers) = integers.or_else(|| extreme_integers::<Int64Type>(&a, &b, wanted)) {
+                best = integers;
+                continue;
+            }
             let mut wins = true_bits(&compare(beats, other, &best));
             if let Some(nulls) = best.nulls() {
                 wins = &wins | &!nulls.inner();
             }
             let picks = wins.iter().enumerate().map(|(row, wins)| (row + usize::from(wins) * input.rows) as u32);
-            let both = concat(&[best.flatten(), other.flatten()], input.result)?;
+            let both = concat(&[a, b], input.result)?;
             best = Vector::Flat(gather(&both, &UInt32Array::from_iter_values(picks)));
         }
         Ok(best)

@@ -1,5 +1,6 @@
 SELECT a, b, try_add(a, b), try_multiply(a, b), try_divide(a, b), try_mod(a, b)
 FROM VALUES (2147483647, 1), (-2147483648, -1), (7, 0), (-7, 3), (NULL, 0) AS t(a, b);
+SELECT try_add(s, 1), try_mod(3, s), asinh(-1e300), acosh(1e300), asinh(-1e15), asinh(1e100) FROM VALUES ('2'), ('x') AS t(s);
 SELECT 2147483647 + 1;
 SELECT 127Y + 1Y;
 SELECT 1 % 0;

@@ -8,6 +8,7 @@ SELECT date_format(ts, "G yy QQQ MMMM d D EEE 'at' h:mm:ss.SS a k K z XXX Z O VV
 SELECT s, p, try_to_timestamp(s, p) FROM VALUES ('20260309', 'yyyyMMdd'), ('2026-3-9', 'yyyy-MM-dd'), ('9 mar 26', 'd MMM yy'),
   ('2026-03-09 x', 'yyyy-MM-dd'), ('2026-060', 'yyyy-DDD'), ('12:05 AM', 'hh:mm a'), ('24', 'HH'), ('2026', 'yyyy[-MM]'),
   ('1.5', 's.SSS'), ('2026-07-01 12 +0200', 'yyyy-MM-dd HH Z'), ('2026', NULL) AS t(s, p);
+SELECT to_timestamp(TIMESTAMP_NTZ '2026-01-01 03:00:00', 'y'), to_date(TIMESTAMP_NTZ '2026-01-01 03:00:00', 'y'), to_timestamp_ntz(DATE '2026-01-01', 'y');
 SELECT to_date('2026-02-30', 'yyyy-MM-dd');
 SELECT date_format(DATE '2026-01-01', 'YYYY');
 SELECT sequence(TIMESTAMP '2026-03-07 12:00:00', TIMESTAMP '2026-03-09 12:00:00'), sequence(5, 1, -2);

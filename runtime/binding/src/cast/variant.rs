@@ -34,7 +34,7 @@ type Cell<'a> = Option<&'a [u8]>;
 
 impl Caster {
     pub(super) fn unwrap_variant(&self) -> Logic {
-        let (caster, raises) = (Self { ansi: true, mode: CastMode::Try, ..self.clone() }, self.raises());
+        let (caster, raises) = (Self { ansi: true, mode: CastMode::Try, ..self.clone() }, self.mode != CastMode::Try);
         let logic = batch(move |input| {
             let column = Cell::column(&input.args[0]);
             let cells: Vec<_> = (0..input.rows).map(|row| Cell::get(&column, row)).collect();

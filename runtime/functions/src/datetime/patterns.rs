@@ -1,6 +1,6 @@
 //! Dates and timestamps to and from text, by Java's patterns.
 
-use firesteel_binding::cast::{CastMode, cast_term};
+use firesteel_binding::cast::{CastMode, cast_term, unchanged};
 use firesteel_binding::rows::{map, write};
 use firesteel_binding::{Call, Term, default_timestamp_type};
 use firesteel_diagnostic::{Error, Result};
@@ -96,6 +96,13 @@ fn parse(call: &mut Call<'_>, result: DataType) -> Result<Term> {
                 mode,
                 call.settings,
             ),
+            // Given a pattern, Spark takes the microseconds of either kind of timestamp as they are.
+            (result, source) if call.args.len() == 2 => {
+                let clock = if result == DataType::Date { DataType::Timestamp } else { result.clone() };
+                let micros = call.args[0]
+                    .cast(if source == DataType::Date { &DataType::Timestamp } else { &source }, call.settings)?;
+                cast_term(unchanged().apply("with_same_micros", vec![micros.term], clock), &result, mode, call.settings)
+            }
             (result, _) => Ok(call.args[0].cast_as(&result, mode, call.settings)?.term),
         };
     }

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use arrow_array::Int32Array;
-use firesteel_binding::cast::{CastMode, fits_variant, strict_cast, to_variant};
+use firesteel_binding::cast::{CastMode, cast_term, fits_variant, to_variant};
 use firesteel_binding::rows::{Read, Slice, TextColumn, map, offsets_of, write};
 use firesteel_binding::variant::{Parts, Shape, Variant};
 use firesteel_binding::{Call, Input, Term, batch};
@@ -144,7 +144,7 @@ fn variant_get(call: &mut Call<'_>) -> Result<Term> {
             .ok_or_else(|| Error::new("INVALID_VARIANT_GET_PATH", format!("'{path}' is not a path.")))?;
         Ok(map(move |variant: &[u8]| follow(variant, &steps).map(|part| Slice::of(variant, part))))
     })?;
-    strict_cast(found, &to, if call.is_try() { CastMode::Try } else { CastMode::Explicit }, call.settings)
+    cast_term(found, &to, if call.is_try() { CastMode::Try } else { CastMode::Explicit }, call.settings)
 }
 
 fn explode(input: Input<'_>) -> Result<Vector> {

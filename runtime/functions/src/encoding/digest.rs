@@ -53,6 +53,9 @@ fn hash<A: Algorithm>(call: &mut Call<'_>) -> Result<Term> {
     if has_map && !call.settings.flag("spark.sql.legacy.allowHashOnMapType", false) {
         return Err(call.mismatch("DATATYPE_MISMATCH.HASH_MAP_TYPE"));
     }
+    if call.args.iter().any(|arg| arg.data_type().contains(&|part| *part == DataType::Variant)) {
+        return Err(call.mismatch("DATATYPE_MISMATCH.HASH_VARIANT_TYPE"));
+    }
     let logic = batch(|input| {
         let mut hashes = vec![SEED; input.rows];
         for (array, data_type) in input.arrays().iter().zip(input.types) {

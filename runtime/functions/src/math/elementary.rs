@@ -125,13 +125,21 @@ pub(super) const FUNCTIONS: &[Function] = &[
         .doc("The hyperbolic tangent.")
         .example("tanh(1)", "0.7615941559557649"),
     Function::new("asinh(x: double) -> double", |call| {
-        call.map(|x: f64| if x == f64::NEG_INFINITY { x } else { libm::log(x + (x * x + 1.0).sqrt()) })
+        call.map(
+            |x: f64| {
+                if x * x == f64::INFINITY { log_of_twice(x).copysign(x) } else { libm::log(x + (x * x + 1.0).sqrt()) }
+            },
+        )
     })
     .named("ASINH($0)")
     .doc("The inverse of `sinh`.")
     .example("asinh(0.75)", "0.6931471805599453"),
     Function::new("acosh(x: double) -> double", |call| {
-        call.map(|x: f64| if x < 1.0 { f64::NAN } else { libm::log(x + (x * x - 1.0).sqrt()) })
+        call.map(|x: f64| match x {
+            ..1.0 => f64::NAN,
+            _ if x * x == f64::INFINITY => log_of_twice(x),
+            _ => libm::log(x + (x * x - 1.0).sqrt()),
+        })
     })
     .named("ACOSH($0)")
     .doc("The inverse of `cosh`.")
@@ -176,6 +184,10 @@ fn log10(x: f64) -> f64 {
     let exponent = libm::ilogb(x) + i32::from(x < 1.0);
     let twos = f64::from(exponent);
     twos * LOG10_2.1 + LOG10_E * libm::log(libm::scalbn(x, -exponent)) + twos * LOG10_2.0
+}
+
+fn log_of_twice(x: f64) -> f64 {
+    libm::log(x.abs()) + LN_2
 }
 
 fn cosh(x: f64) -> f64 {

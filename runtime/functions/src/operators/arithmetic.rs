@@ -1,6 +1,6 @@
 //! Arithmetic on numbers.
 
-use firesteel_binding::cast::{unchanged, within};
+use firesteel_binding::cast::{CastMode, unchanged, within};
 use firesteel_binding::coercion::{as_decimal, beside_decimal, string_gives_way, tightest};
 use firesteel_binding::rows::map;
 use firesteel_binding::{Call, Logic, Term};
@@ -153,8 +153,11 @@ pub(super) fn unify_numbers(call: &mut Call<'_>) -> Result<DataType> {
     if !left.is_numeric() {
         return Err(call.mismatch("DATATYPE_MISMATCH.BINARY_OP_WRONG_TYPE"));
     }
-    call.cast(0, &left)?;
-    call.cast(1, &right)?;
+    for (position, to) in [(0, &left), (1, &right)] {
+        let is_lenient = ansi && call.is_try() && call.type_of(position) == String;
+        let mode = if is_lenient { CastMode::Try } else { CastMode::Implicit };
+        call.args[position] = call.args[position].cast_as(to, mode, call.settings)?;
+    }
     Ok(left)
 }
 

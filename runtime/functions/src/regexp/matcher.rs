@@ -2,14 +2,19 @@
 
 use std::ops::Range;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use firesteel_diagnostic::{Error, Result};
 
 use super::dialect::{Anchors, LINE_ENDS, Translation, translate};
 use super::simple::Simple;
+use super::table::{LONGEST_TEXT, Table};
 
 /// For one search. Each start that fails counts as one, so this also bounds the text that a search can cross.
 const MAX_BACKTRACKS: usize = 100_000_000;
+
+/// A table takes about as long to build as this many searches take.
+const SEARCHES_BEFORE_TABLE: u32 = 4096;
 
 pub(crate) struct Pattern {
     source: String,
@@ -17,6 +22,9 @@ pub(crate) struct Pattern {
     anchors: Anchors,
     /// For the texts on which the anchors of `quick` would be wrong.
     exact: OnceLock<Result<Engine>>,
+    /// The same as `quick`, for short texts.
+    table: OnceLock<Option<Table>>,
+    searches: AtomicU32,
 }
 
 enum Engine {
@@ -31,7 +39,14 @@ pub(crate) type Groups<'a> = &'a dyn Fn(usize) -> Option<Range<usize>>;
 impl Pattern {
     pub fn new(source: &str) -> Result<Self> {
         let (quick, anchors) = compile(source, false)?;
-        Ok(Self { source: source.into(), quick, anchors, exact: OnceLock::new() })
+        Ok(Self {
+            source: source.into(),
+            quick,
+            anchors,
+            exact: OnceLock::new(),
+            table: OnceLock::new(),
+            searches: AtomicU32::new(0),
+        })
     }
 
     /// Whether matching can fail, which it does when it backtracks too much.
@@ -71,11 +86,27 @@ impl Pattern {
 
     #[inline]
     pub fn is_found_in(&self, text: &str) -> Result<bool> {
-        match self.engine_for(text)? {
+        let engine = self.engine_for(text)?;
+        match engine {
             Engine::Simple(simple) => Ok(simple.find_at(text, 0).is_some()),
+            Engine::Automaton(regex)
+                if text.len() <= LONGEST_TEXT
+                    && std::ptr::eq(engine, &self.quick)
+                    && let Some(table) = self.table(regex) =>
+            {
+                Ok(table.is_found_in(text))
+            }
             Engine::Automaton(regex) => Ok(regex.is_match(text)),
             Engine::Backtracking(regex) => regex.is_match(text).map_err(gave_up),
         }
+    }
+
+    #[inline]
+    fn table(&self, regex: &regex::Regex) -> Option<&Table> {
+        if self.table.get().is_none() && self.searches.fetch_add(1, Ordering::Relaxed) < SEARCHES_BEFORE_TABLE {
+            return None;
+        }
+        self.table.get_or_init(|| Table::new(regex.as_str())).as_ref()
     }
 
     /// Calls `visit` with each match until it says `false`. Groups are found only `with_groups`, as they cost more.

@@ -4,6 +4,7 @@ mod dialect;
 mod matcher;
 mod simple;
 mod split;
+mod table;
 
 use firesteel_binding::rows::{Slice, TextColumn, map, write, write_list};
 use firesteel_binding::{Call, Family, Logic, Term};

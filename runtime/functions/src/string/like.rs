@@ -7,7 +7,7 @@ use firesteel_binding::rows::map;
 use firesteel_binding::{Call, Logic, Operand, Term, batch};
 use firesteel_diagnostic::{Error, Result};
 use firesteel_types::{DataType, Value};
-use firesteel_vector::{Vector, view_bytes};
+use firesteel_vector::{Vector, same_bytes, view_bytes};
 use memchr::memmem::Finder;
 
 use super::slice::find;
@@ -31,12 +31,12 @@ pub(super) const FUNCTIONS: &[Function] = &[
     .doc("Whether `part` is found in `str`.")
     .example("contains('firesteel', 'rest')", "true"),
     Function::new("startswith(str: string|binary, prefix: string|binary) -> boolean", |call| {
-        call.map(|text: &[u8], prefix: &[u8]| text.starts_with(prefix))
+        call.map(|text: &[u8], prefix: &[u8]| text.get(..prefix.len()).is_some_and(|start| same_bytes(start, prefix)))
     })
     .doc("Whether `str` starts with `prefix`.")
     .example("startswith('firesteel', 'fire')", "true"),
     Function::new("endswith(str: string|binary, suffix: string|binary) -> boolean", |call| {
-        call.map(|text: &[u8], suffix: &[u8]| text.ends_with(suffix))
+        call.map(|text: &[u8], suffix: &[u8]| same_bytes(&text[text.len().saturating_sub(suffix.len())..], suffix))
     })
     .doc("Whether `str` ends with `suffix`.")
     .example("endswith('firesteel', 'fire')", "false"),
