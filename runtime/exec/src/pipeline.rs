@@ -1,5 +1,7 @@
 //! The three parts of a pipeline, and the loop that pushes batches through them.
 
+use std::sync::Arc;
+
 use firesteel_diagnostic::{Result, recurse};
 use firesteel_expr::Context;
 use firesteel_physical::{Emit, Flow, Morsels};
@@ -51,7 +53,8 @@ impl Driver<'_> {
         self.morsels_begun += source.count();
         self.workers.run(&mut self.consumers, source.count(), &|consumer, number| {
             let morsel = first + number;
-            let mut contexts = vec![Context { morsel: cx.morsel + morsel, ..cx.clone() }; stages.len()];
+            let cx = Context { morsel: cx.morsel + morsel, memo: Some(Arc::default()), ..cx.clone() };
+            let mut contexts = vec![cx; stages.len()];
             source.read(number, &mut |batch| {
                 push(batch, &stages, &mut contexts, &mut |batch| consumer.push(morsel, batch))
             })?;

@@ -1,8 +1,12 @@
 //! What an expression may know besides its arguments.
 
+use std::sync::Arc;
+
 use firesteel_diagnostic::{Error, Result};
 
 /// One thread's surroundings while it evaluates expressions.
+use crate::Memo;
+
 #[derive(Clone, Debug, Default)]
 pub struct Context {
     /// When the statement began, in microseconds since the epoch.
@@ -12,6 +16,7 @@ pub struct Context {
     /// How many rows of the morsel this operator saw before the current batch.
     pub first_row: u64,
     pub errors: RowErrors,
+    pub memo: Option<Arc<Memo>>,
 }
 
 /// What becomes of a row on which a function fails.

@@ -12,6 +12,7 @@ mod expr;
 mod foreign;
 mod in_set;
 mod logic;
+mod memo;
 mod scalar;
 
 pub use aggregate::{Accumulator, AggregateFunction, AggregateKernel, Groups};
@@ -20,4 +21,5 @@ pub use context::{Context, RowErrors};
 pub use expr::{Expr, Lambda};
 pub use foreign::{JavaCall, JavaFunction};
 pub use in_set::InSet;
+pub use memo::Memo;
 pub use scalar::{BoundLambda, Kernel, LambdaKernel, ScalarFunction, ScalarKernel, Volatility};

@@ -50,6 +50,13 @@ pub(crate) fn gather_nulls(values: &dyn Array, rows: &UInt32Array) -> Option<Nul
 pub(crate) fn gather_bits(bits: &BooleanBuffer, rows: &[u32]) -> BooleanBuffer {
     let (bytes, offset) = (bits.values(), bits.offset());
     let Some(last) = bytes.len().checked_sub(1) else { return BooleanBuffer::new_unset(rows.len()) };
+    // The results of a test on a dictionary's entries are often all alike, or few enough for a register.
+    if bits.len() <= 32 {
+        let word = bits.set_indices().fold(0u32, |word, bit| word | 1 << bit);
+        return pack_bits(rows, |row| word >> (row % 32) & 1 == 1);
+    } else if bits.len() <= rows.len() && [0, bits.len()].contains(&bits.count_set_bits()) {
+        return if bits.value(0) { BooleanBuffer::new_set(rows.len()) } else { BooleanBuffer::new_unset(rows.len()) };
+    }
     pack_bits(rows, |row| {
         let bit = row as usize + offset;
         bytes[(bit / 8).min(last)] >> (bit % 8) & 1 == 1
@@ -72,9 +79,12 @@ mod tests {
             Arc::new(numbers.iter().map(|number| number.map(|n| n.to_string())).collect::<StringViewArray>()),
             Arc::new(numbers.iter().map(|number| number.map(|n| n % 2 == 0)).collect::<BooleanArray>()),
         ];
-        let rows: UInt32Array = (0..500).map(|_| (random.u8(..8) > 0).then(|| random.u32(..200))).collect();
-        for array in arrays.map(|array| array.slice(7, 200)) {
-            assert_eq!(&gather(&array, &rows), &arrow_select::take::take(&array, &rows, None).unwrap());
+        let all_true: ArrayRef = Arc::new(BooleanArray::from(vec![true; 300]));
+        for len in [20, 32, 200] {
+            let rows: UInt32Array = (0..500).map(|_| (random.u8(..8) > 0).then(|| random.u32(..len))).collect();
+            for array in arrays.iter().chain([&all_true]).map(|array| array.slice(7, len as usize)) {
+                assert_eq!(&gather(&array, &rows), &arrow_select::take::take(&array, &rows, None).unwrap());
+            }
         }
     }
 }

@@ -26,7 +26,7 @@ pub use simd::vectorized;
 pub use storage::{list_array, map_array, map_entries, null_array, storage_type, struct_array, with_nulls};
 pub use value::{array_of_values, value_at};
 pub use vector::Vector;
-pub use views::{as_binary_views, view_bytes};
+pub use views::{as_binary_views, same_bytes, view_bytes};
 
 /// The rows in a full batch: enough to hide the cost of dispatch, few enough for a dozen columns to stay in L2.
 pub const BATCH_ROWS: usize = 4096;

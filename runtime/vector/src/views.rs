@@ -29,6 +29,23 @@ pub fn view_bytes<'a>(view: &'a u128, buffers: &'a [Buffer]) -> &'a [u8] {
     }
 }
 
+/// `a == b`, without the call of `memcmp` that costs more than comparing a short value.
+#[inline]
+pub fn same_bytes(a: &[u8], b: &[u8]) -> bool {
+    fn same_ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        (a.first_chunk::<N>() == b.first_chunk()) & (a.last_chunk::<N>() == b.last_chunk())
+    }
+    a.len() == b.len()
+        && match a.len() {
+            1 => same_ends::<1>(a, b),
+            2..4 => same_ends::<2>(a, b),
+            4..8 => same_ends::<4>(a, b),
+            8..16 => same_ends::<8>(a, b),
+            16..=32 => same_ends::<16>(a, b),
+            _ => a == b,
+        }
+}
+
 pub(crate) fn gather_views<T: ByteViewType>(
     values: &GenericByteViewArray<T>,
     rows: &UInt32Array,
@@ -48,4 +65,20 @@ pub(crate) fn replace_view_nulls<T: ByteViewType>(
     let (views, buffers, _) = values.clone().into_parts();
     // SAFETY: views and buffers are those of a valid array, and the length of `nulls` was just checked.
     unsafe { GenericByteViewArray::new_unchecked(views, buffers, nulls) }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_difference_at_any_place_is_seen() {
+        for len in 0..40 {
+            let text = vec![b'a'; len];
+            assert!(super::same_bytes(&text, &text.clone()) && !super::same_bytes(&text, &vec![b'a'; len + 1]));
+            for place in 0..len {
+                let mut other = text.clone();
+                other[place] = b'b';
+                assert!(!super::same_bytes(&text, &other), "{place} of {len}");
+            }
+        }
+    }
 }

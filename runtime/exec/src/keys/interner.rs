@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow_array::{Array, ArrayRef, BinaryViewArray, UInt32Array};
 use arrow_buffer::Buffer;
-use firesteel_vector::{RowKeys, Vector, as_binary_views, gather, gather_slice, view_bytes};
+use firesteel_vector::{RowKeys, Vector, as_binary_views, gather, gather_slice, same_bytes, view_bytes};
 
 use super::hash::hash_view;
 use super::slots::{Slots, Vacancy};
@@ -114,7 +114,8 @@ impl Interner {
             if len <= 12 {
                 return known == *view;
             }
-            known as u64 == *view as u64 && self.text[(known >> 64) as usize..][..len] == *view_bytes(view, buffers)
+            known as u64 == *view as u64
+                && same_bytes(&self.text[(known >> 64) as usize..][..len], view_bytes(view, buffers))
         };
         self.slots.find(hash, is_match).map_err(|vacancy| (vacancy, hash))
     }

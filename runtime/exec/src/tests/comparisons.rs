@@ -78,3 +78,22 @@ fn conditionals_match_three_valued_logic() {
         });
     }
 }
+
+#[test]
+fn remembered_results_follow_the_dictionary_and_the_constant() {
+    let random = &mut Rng::with_seed(3);
+    let remembering = Context { memo: Some(Arc::default()), ..Context::default() };
+    let less = Expr::Compare { op: CompareOp::Less, operands: Box::new([Expr::Column(0), Expr::Column(1)]) };
+    for _ in 0..10 {
+        let entries = random_rows(random, &[DataType::String], 200, 100).concat();
+        let values = array_of_values(&entries.iter().collect::<Vec<_>>(), &DataType::String);
+        for bound in &entries[..3] {
+            let bound = Vector::constant(bound, &DataType::String, 40);
+            for _ in 0..6 {
+                let codes = (0..40).map(|_| random.bool().then(|| random.u32(..200))).collect();
+                let batch = Batch::new(vec![Vector::Dictionary { values: values.clone(), codes }, bound.clone()], 40);
+                assert_eq!(less.test(&batch, &remembering).unwrap(), less.test(&batch, &Context::default()).unwrap());
+            }
+        }
+    }
+}
