@@ -215,14 +215,13 @@ impl<'a> Checker<'a> {
     }
 
     fn compile(&mut self, text: &StatementText<'_>) -> Result<()> {
+        let has_failed = self.findings.last().is_some_and(|finding| finding.severity == Severity::Error);
+        if self.depth == Depth::Provisional && has_failed && defines_nothing(text) {
+            return Ok(());
+        }
         let statement = self.parse(text)?;
         if self.depth == Depth::Syntax {
             apply_setting(&statement, &mut self.state.settings);
-            return Ok(());
-        }
-        let has_failed = self.findings.last().is_some_and(|finding| finding.severity == Severity::Error);
-        let defines_nothing = matches!(statement.kind, StatementKind::Query(_) | StatementKind::Insert(_));
-        if self.depth == Depth::Provisional && has_failed && defines_nothing {
             return Ok(());
         }
         let queries = self.engine.rehearse(&statement, &mut self.state)?;
@@ -244,6 +243,12 @@ impl<'a> Checker<'a> {
         self.undefined.extend(name);
         self.findings.extend((!is_known).then_some(Finding { severity, error }));
     }
+}
+
+/// Whether it is a query or an insert, which its first word tells without a parse.
+fn defines_nothing(text: &StatementText<'_>) -> bool {
+    let first_word = text.text().split_whitespace().next().unwrap_or_default();
+    ["SELECT", "WITH", "FROM", "INSERT"].iter().any(|word| word.eq_ignore_ascii_case(first_word))
 }
 
 fn last_part(name: &ObjectName) -> Option<String> {

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::REJECT;
 use crate::kind::{Form, Kind, property};
-use crate::rules::{Status, compile_rule, rules_of};
+use crate::rules::{Verdict, compile_rule, rules_of};
 use crate::schema::{Column, find, read_type};
 use crate::sql;
 use crate::step::{Flow, MAIN, Step};
@@ -108,7 +108,7 @@ fn rules_from_talend(talend: &Parameters<'_>, component: &mut Node) -> Result<()
 
 struct Compiled<'a> {
     name: &'a str,
-    status: String,
+    verdict: Verdict,
     columns: Vec<String>,
 }
 
@@ -138,7 +138,7 @@ fn compile_rules<'a>(step: &mut Step<'_, 'a>, input: &Flow) -> Result<Vec<Compil
             let unbound = Node::text(variable, rule.span);
             input.column(rule.get("bind").and_then(|bind| bind.get(variable)).unwrap_or(&unbound)).cloned()
         };
-        let (status, columns) =
+        let (verdict, columns) =
             compile_rule(definition.require("expression")?, definition.get("variables"), &column_of)?;
         // A misspelt variable would leave the real one bound to the column of its own name.
         let declared = definition.get("variables").map(Node::entries).transpose()?.into_iter().flatten();
@@ -151,7 +151,7 @@ fn compile_rules<'a>(step: &mut Step<'_, 'a>, input: &Flow) -> Result<Vec<Compil
                 return Err(error.with_nearest(variable, variables).at(span));
             }
         }
-        Ok(Compiled { name: name.as_str()?, status, columns })
+        Ok(Compiled { name: name.as_str()?, verdict, columns })
     };
     written.iter().map(compile).collect()
 }
@@ -162,53 +162,46 @@ fn check_rules(step: &mut Step<'_, '_>) -> Result<()> {
     if rules.is_empty() {
         return Err(step.settings.invalid("There are no rules to check."));
     }
-    let statuses: Vec<String> = (0..rules.len()).map(|position| format!("`#rule{position}`")).collect();
-    let computed = rules.iter().zip(&statuses).map(|(rule, status)| format!("{} AS {status}", rule.status));
+    let named = |rule| Verdict { holds: format!("`#holds{rule}`"), is_skipped: format!("`#skipped{rule}`") };
+    let verdicts: Vec<_> = (0..rules.len()).map(named).collect();
+    let computed = rules.iter().zip(&verdicts).map(|(Compiled { verdict, .. }, names)| {
+        format!("{} AS {}, {} AS {}", verdict.holds, names.holds, verdict.is_skipped, names.is_skipped)
+    });
     let judged = step.view(&format!("SELECT *, {} FROM {}", sql::list(computed), input.view))?;
-    let conditions: Vec<_> = statuses
-        .iter()
-        .flat_map(|status| (0..Status::NAMES.len()).map(move |number| format!("{status} = {number}")))
-        .collect();
-    let (judged, counts) = step.counted(&judged, &conditions)?;
+    let conditions: Vec<_> = verdicts.iter().flat_map(Verdict::conditions).collect();
+    let (judged, counts_of) = step.counted(&judged, &conditions)?;
     let (component, names): (_, Vec<_>) = (step.name(), rules.iter().map(|rule| rule.name).collect());
     step.afterwards(move |visit| {
         for (rule, name) in names.iter().enumerate() {
-            let count = |status: Status| {
-                format!(
-                    "{} {}",
-                    counts.get(rule * Status::NAMES.len() + status as usize),
-                    Status::NAMES[status as usize].to_lowercase()
-                )
-            };
-            let counts = [Status::Valid, Status::Invalid, Status::NotApplicable, Status::NotExecutable].map(count);
+            let counts = Verdict::STATUSES.iter().zip(rule * Verdict::STATUSES.len()..);
+            let counts: Vec<_> =
+                counts.map(|(status, at)| format!("{} {}", counts_of.get(at), status.to_lowercase())).collect();
             visit.caller.platform.report(format!("{component}, rule {name}: {}", sql::list(counts)));
         }
     });
 
     let (view, columns) = (step.fork(judged)?.view, step.selection(&input)?);
-    let worst = if let [only] = &statuses[..] { only.clone() } else { format!("greatest({})", sql::list(&statuses)) };
-    let result = |(rule, status): (&Compiled<'_>, &String)| {
+    let result = |(rule, verdict): (&Compiled<'_>, &Verdict)| {
         let start = format!(r#"{{"ruleName":{},"inputColumn":{},"status":""#, json!(rule.name), json!(rule.columns));
-        format!(
-            r#"concat({}, elt({status} + 1, {}), '"}}')"#,
-            sql::string(&start),
-            sql::list(Status::NAMES.map(sql::string))
-        )
+        let branches = verdict.conditions().into_iter().zip(Verdict::STATUSES);
+        let branches = branches.map(|(condition, status)| format!("WHEN {condition} THEN '{status}'"));
+        format!(r#"concat({}, CASE {} END, '"}}')"#, sql::string(&start), sql::joined(branches, " "))
     };
     let reasons = format!(
         r#"concat('[{{"executionResults":[', concat_ws(',', {}), ']}}]')"#,
-        sql::list(rules.iter().zip(&statuses).map(result))
+        sql::list(rules.iter().zip(&verdicts).map(result))
     );
-    let valid = Status::Valid as u8;
+    let all_hold = sql::joined(verdicts.iter().map(|verdict| &verdict.holds), " AND ");
+    let all_skipped = sql::joined(verdicts.iter().map(|verdict| &verdict.is_skipped), " AND ");
     step.output(
         "reject",
-        &format!("SELECT {}, {reasons} AS INVALID_STATUS FROM {view} WHERE {worst} > {valid}", input.names()),
+        &format!("SELECT {}, {reasons} AS INVALID_STATUS FROM {view} WHERE ({all_hold}) IS NOT TRUE", input.names()),
     )?;
     if step.settings.word("type")? != Some("tDQRules") {
-        return step.output(MAIN, &format!("SELECT {columns} FROM {view} WHERE {worst} <= {valid}"));
+        return step.output(MAIN, &format!("SELECT {columns} FROM {view} WHERE {all_hold}"));
     }
-    step.output("not_applicable", &format!("SELECT {columns} FROM {view} WHERE {worst} < {valid}"))?;
-    step.output(MAIN, &format!("SELECT {columns} FROM {view} WHERE {worst} = {valid}"))
+    step.output("not_applicable", &format!("SELECT {columns} FROM {view} WHERE {all_skipped}"))?;
+    step.output(MAIN, &format!("SELECT {columns} FROM {view} WHERE {all_hold} AND NOT ({all_skipped})"))
 }
 
 /// A failed check's code, the condition under which it fails, and its message.

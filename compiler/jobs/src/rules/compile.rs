@@ -1,4 +1,4 @@
-//! A rule as an expression that gives its status.
+//! A rule as the conditions that give its status.
 
 use std::collections::BTreeMap;
 
@@ -11,17 +11,26 @@ use super::functions::FUNCTIONS;
 use crate::schema::Column;
 use crate::sql;
 
-/// In the order of the numbers that a compiled rule gives: a row is as bad as the greatest of its statuses.
-#[derive(Clone, Copy)]
-pub(crate) enum Status {
-    NotApplicable,
-    Valid,
-    Invalid,
-    NotExecutable,
+/// What a rule says of a row, as two SQL conditions. They are cheaper to combine and count than a status would be.
+pub(crate) struct Verdict {
+    /// True also where the rule does not apply, and null where it cannot be executed.
+    pub holds: String,
+    pub is_skipped: String,
 }
 
-impl Status {
-    pub const NAMES: [&str; 4] = ["Not applicable", "Valid", "Invalid", "Not executable"];
+impl Verdict {
+    pub const STATUSES: [&str; 4] = ["Valid", "Invalid", "Not applicable", "Not executable"];
+
+    /// For each of [`Self::STATUSES`], the condition that is true just where it is the row's.
+    pub fn conditions(&self) -> [String; 4] {
+        let Self { holds, is_skipped } = self;
+        [
+            format!("{holds} AND NOT {is_skipped}"),
+            format!("NOT {holds}"),
+            is_skipped.clone(),
+            format!("{holds} IS NULL"),
+        ]
+    }
 }
 
 /// The types of the rule language.
@@ -95,12 +104,12 @@ struct Rule<'a> {
     used: Vec<String>,
 }
 
-/// The SQL for the rule's [`Status`], and the columns that it reads. `variables` declares their types, if it is given.
+/// The rule's verdict, and the columns that it reads. `variables` declares their types, if it is given.
 pub(crate) fn compile_rule(
     expression: &Node,
     variables: Option<&Node>,
     column_of: &dyn Fn(&str) -> Result<Column>,
-) -> Result<(String, Vec<String>)> {
+) -> Result<(Verdict, Vec<String>)> {
     let mut rule = Rule { column_of, declared: BTreeMap::new(), used: Vec::new() };
     for (name, kind, _) in variables.map(Node::entries).transpose()?.into_iter().flatten() {
         rule.declared.insert(
@@ -109,27 +118,25 @@ pub(crate) fn compile_rule(
                 .ok_or_else(|| kind.invalid("A variable is a number, text, boolean or date."))?,
         );
     }
-    Ok((rule.status(&parse_rule(expression)?).map_err(|error| error.at(expression.span))?, rule.used))
+    Ok((rule.verdict(&parse_rule(expression)?).map_err(|error| error.at(expression.span))?, rule.used))
 }
 
 impl Rule<'_> {
-    fn status(&mut self, expr: &Expr) -> Result<String> {
-        let (condition, then, otherwise) = match expr {
-            Expr::If(condition, then, otherwise) => {
-                let condition = self.value(condition)?;
-                let (then, otherwise) =
-                    recurse(|| (self.status(then), otherwise.as_deref().map(|otherwise| self.status(otherwise))));
-                (condition, then?, otherwise.transpose()?.unwrap_or_else(|| (Status::NotApplicable as u8).to_string()))
-            }
-            test => (self.value(test)?, (Status::Valid as u8).to_string(), (Status::Invalid as u8).to_string()),
+    fn verdict(&mut self, expr: &Expr) -> Result<Verdict> {
+        let Expr::If(condition, then, otherwise) = expr else {
+            let holds = format!("boolean({})", self.value(expr)?.expect(Type::Boolean)?);
+            return Ok(Verdict { holds, is_skipped: "false".into() });
         };
-        // `Valid` is one less than `Invalid`, so a test needs no branch.
-        let (condition, unknown) = (condition.expect(Type::Boolean)?, Status::NotExecutable as u8);
-        Ok(match expr {
-            Expr::If(..) => {
-                format!("CASE WHEN {condition} THEN {then} WHEN NOT {condition} THEN {otherwise} ELSE {unknown} END")
-            }
-            _ => format!("coalesce({otherwise} - int({condition}), {unknown})"),
+        let condition = format!("boolean({})", self.value(condition)?.expect(Type::Boolean)?);
+        let then = recurse(|| self.verdict(then))?;
+        let otherwise = match otherwise {
+            Some(otherwise) => recurse(|| self.verdict(otherwise))?,
+            None => Verdict { holds: "true".into(), is_skipped: "true".into() },
+        };
+        let either = |then, otherwise| format!("({condition} AND {then} OR NOT {condition} AND {otherwise})");
+        Ok(Verdict {
+            holds: format!("({} OR {condition} IS NULL AND NULL)", either(then.holds, otherwise.holds)),
+            is_skipped: either(then.is_skipped, otherwise.is_skipped),
         })
     }
 

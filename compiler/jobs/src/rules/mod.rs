@@ -7,7 +7,7 @@ use firesteel_diagnostic::Result;
 use firesteel_job_grammar::Node;
 use serde_json::json;
 
-pub(crate) use self::compile::{Status, compile_rule};
+pub(crate) use self::compile::{Verdict, compile_rule};
 pub(crate) use self::functions::FUNCTIONS;
 
 /// Raised when a library's layout changes, with a way to read the old one.
