@@ -8,6 +8,8 @@ components:
       - [DE, "1", "0", true, 2026-07-07]
       - [DE, "1", ten, false, 2026-01-05]
       - [GB, "1", "12", false, 2026-01-05]
+      - [GB, "2", "12", null, 2026-01-05]
+      - [null, "3", "-1", true, 2026-07-06]
   checked:
     type: tDataQualityRules
     input: rows

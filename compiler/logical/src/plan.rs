@@ -235,9 +235,9 @@ impl Named {
 impl From<PlanKind> for Plan {
     /// Takes the span of the first input, if there is one.
     fn from(kind: PlanKind) -> Self {
-        let mut plan = Self { kind: Box::new(kind), span: Span::NONE };
-        plan.span = plan.inputs().first().map_or(Span::NONE, |input| input.span);
-        plan
+        let plan = Self { kind: Box::new(kind), span: Span::NONE };
+        let span = plan.inputs().first().map_or(Span::NONE, |input| input.span);
+        plan.at(span)
     }
 }
 

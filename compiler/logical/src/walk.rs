@@ -1,20 +1,24 @@
 //! Visiting the parts of plans and expressions.
 
 use firesteel_diagnostic::recurse;
+use smallvec::{SmallVec, smallvec};
 
 use crate::{
     Aggregate, Column, ColumnId, ColumnSet, Explode, Expr, ExprKind, Join, JoinKind, Plan, PlanKind, Query, Recursion,
     SubqueryKind, Window,
 };
 
+/// Every pass lists the parts of every node, and most have few.
+type Few<T> = SmallVec<[T; 4]>;
+
 /// Writes each accessor once for its shared and its mutable form.
 macro_rules! accessors {
     ($iter:ident, $operands:ident, $inputs:ident, $exprs:ident, $own_columns:ident, $queries:ident $(, $mut:tt)?) => {
         impl Expr {
             /// The direct operands, with the bodies of lambdas and SQL functions but not the plans of subqueries.
-            pub fn $operands(&$($mut)? self) -> Vec<&$($mut)? Self> {
+            pub fn $operands(&$($mut)? self) -> Few<&$($mut)? Self> {
                 match &$($mut)? self.kind {
-                    ExprKind::Column(_) | ExprKind::Literal(_) => Vec::new(),
+                    ExprKind::Column(_) | ExprKind::Literal(_) => Few::new(),
                     ExprKind::Call { args: list, .. }
                     | ExprKind::And(list)
                     | ExprKind::Or(list)
@@ -23,14 +27,14 @@ macro_rules! accessors {
                     ExprKind::Not(operand)
                     | ExprKind::IsNull(operand)
                     | ExprKind::Try(operand)
-                    | ExprKind::Lambda { body: operand, .. } => vec![operand],
+                    | ExprKind::Lambda { body: operand, .. } => smallvec![&$($mut)? **operand],
                     ExprKind::In { operand, list } => [&$($mut)? **operand].into_iter().chain(list).collect(),
                     ExprKind::Case { branches, otherwise } => {
                         branches.$iter().flat_map(|(when, then)| [when, then]).chain([&$($mut)? **otherwise]).collect()
                     }
                     ExprKind::Subquery(subquery) => match &$($mut)? subquery.kind {
                         SubqueryKind::In(operands) => operands.$iter().collect(),
-                        SubqueryKind::Scalar | SubqueryKind::Exists => Vec::new(),
+                        SubqueryKind::Scalar | SubqueryKind::Exists => Few::new(),
                     },
                     ExprKind::SqlFunction(call) => {
                         call.args.$iter().map(|(_, arg)| arg).chain([&$($mut)? call.body]).collect()
@@ -41,9 +45,9 @@ macro_rules! accessors {
 
         impl Plan {
             /// The direct inputs, with the definitions of CTEs but not the plans of subqueries.
-            pub fn $inputs(&$($mut)? self) -> Vec<&$($mut)? Self> {
+            pub fn $inputs(&$($mut)? self) -> Few<&$($mut)? Self> {
                 match &$($mut)? *self.kind {
-                    PlanKind::Scan(_) | PlanKind::Values { .. } | PlanKind::CteRef { .. } => Vec::new(),
+                    PlanKind::Scan(_) | PlanKind::Values { .. } | PlanKind::CteRef { .. } => Few::new(),
                     PlanKind::Filter { input, .. }
                     | PlanKind::Project { input, .. }
                     | PlanKind::Sort { input, .. }
@@ -51,13 +55,13 @@ macro_rules! accessors {
                     | PlanKind::View { input, .. }
                     | PlanKind::Aggregate(Aggregate { input, .. })
                     | PlanKind::Window(Window { input, .. })
-                    | PlanKind::Explode(Explode { input, .. }) => vec![input],
-                    PlanKind::Join(Join { left, right, .. }) => vec![left, right],
+                    | PlanKind::Explode(Explode { input, .. }) => smallvec![input],
+                    PlanKind::Join(Join { left, right, .. }) => smallvec![left, right],
                     PlanKind::SetOp { inputs, .. } => inputs.$iter().map(|input| &$($mut)? input.plan).collect(),
                     PlanKind::With { ctes, body } => {
                         ctes.$iter().map(|cte| &$($mut)? cte.query.plan).chain([body]).collect()
                     }
-                    PlanKind::Recursion(Recursion { seed, step, .. }) => vec![&$($mut)? seed.plan, &$($mut)? step.plan],
+                    PlanKind::Recursion(Recursion { seed, step, .. }) => smallvec![&$($mut)? seed.plan, &$($mut)? step.plan],
                 }
             }
 
@@ -72,15 +76,15 @@ macro_rules! accessors {
             }
 
             /// This node's own expressions.
-            pub fn $exprs(&$($mut)? self) -> Vec<&$($mut)? Expr> {
+            pub fn $exprs(&$($mut)? self) -> Few<&$($mut)? Expr> {
                 match &$($mut)? *self.kind {
                     PlanKind::Values { rows, .. } => rows.$iter().flatten().collect(),
-                    PlanKind::Filter { condition, .. } => vec![condition],
+                    PlanKind::Filter { condition, .. } => smallvec![condition],
                     PlanKind::Project { columns, .. } => columns.$iter().map(|named| &$($mut)? named.expr).collect(),
                     PlanKind::Join(Join { kind: JoinKind::Mark { test: Some(test), .. }, condition, .. }) => {
-                        vec![condition, test]
+                        smallvec![condition, test]
                     }
-                    PlanKind::Join(Join { condition, .. }) => vec![condition],
+                    PlanKind::Join(Join { condition, .. }) => smallvec![condition],
                     PlanKind::Aggregate(Aggregate { keys, calls, .. }) => {
                         let of_calls = calls.$iter().flat_map(|(_, call)| {
                             let order = call.order.$iter().map(|key| &$($mut)? key.expr);
@@ -92,7 +96,7 @@ macro_rules! accessors {
                         let order = order.$iter().map(|key| &$($mut)? key.expr);
                         partition.$iter().chain(order).chain(calls.$iter().flat_map(|(_, call)| call.$operands())).collect()
                     }
-                    PlanKind::Explode(Explode { array, .. }) => vec![array],
+                    PlanKind::Explode(Explode { array, .. }) => smallvec![array],
                     PlanKind::Sort { keys, .. } => keys.$iter().map(|key| &$($mut)? key.expr).collect(),
                     PlanKind::Scan(_)
                     | PlanKind::Limit { .. }
@@ -100,7 +104,7 @@ macro_rules! accessors {
                     | PlanKind::View { .. }
                     | PlanKind::With { .. }
                     | PlanKind::CteRef { .. }
-                    | PlanKind::Recursion(_) => Vec::new(),
+                    | PlanKind::Recursion(_) => Few::new(),
                 }
             }
 
