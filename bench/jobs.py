@@ -68,12 +68,13 @@ def job_over(orders: Path, query: str, with_top: bool) -> str:
 
 def compare(ways: dict[str, Callable[[], tuple[float, answers.Rows]]], runs: int) -> bool:
     """Prints each way's time beside the first's. Returns whether all give the first's rows."""
-    rounds = [[way() for way in ways.values()] for _ in range(runs + 1)]
-    medians = [statistics.median(milliseconds for milliseconds, _ in way) for way in zip(*rounds[1:], strict=True)]
+    # They do not take turns, since whichever followed Spark would pay for its JVM's tidying up.
+    results = [[way() for _ in range(runs + 1)] for way in ways.values()]
+    medians = [statistics.median(milliseconds for milliseconds, _ in way[1:]) for way in results]
     for name, milliseconds in zip(ways, medians, strict=True):
         print(f"{name:20} {milliseconds:8.1f} ms {milliseconds / medians[0]:6.2f}x")
-    expected = rounds[0][0][1]
-    return all(answers.same([row[: len(expected[0])] for row in rows], expected) for _, rows in rounds[0])
+    expected = results[0][0][1]
+    return all(answers.same([row[: len(expected[0])] for row in rows], expected) for (_, rows), *_ in results)
 
 
 def main() -> int:

@@ -162,11 +162,21 @@ fn check_rules(step: &mut Step<'_, '_>) -> Result<()> {
     if rules.is_empty() {
         return Err(step.settings.invalid("There are no rules to check."));
     }
-    let named = |rule| Verdict { holds: format!("`#holds{rule}`"), is_skipped: format!("`#skipped{rule}`") };
-    let verdicts: Vec<_> = (0..rules.len()).map(named).collect();
-    let computed = rules.iter().zip(&verdicts).map(|(Compiled { verdict, .. }, names)| {
-        format!("{} AS {}, {} AS {}", verdict.holds, names.holds, verdict.is_skipped, names.is_skipped)
-    });
+    let mut computed = Vec::new();
+    // A constant stays in place, where it folds away.
+    let mut column = |condition: &String| match condition.as_str() {
+        "false" => condition.clone(),
+        _ => {
+            let name = format!("`#test{}`", computed.len());
+            computed.push(format!("{condition} AS {name}"));
+            name
+        }
+    };
+    let named = |Compiled { verdict, .. }: &Compiled<'_>| Verdict {
+        holds: column(&verdict.holds),
+        is_skipped: column(&verdict.is_skipped),
+    };
+    let verdicts: Vec<_> = rules.iter().map(named).collect();
     let judged = step.view(&format!("SELECT *, {} FROM {}", sql::list(computed), input.view))?;
     let conditions: Vec<_> = verdicts.iter().flat_map(Verdict::conditions).collect();
     let (judged, counts_of) = step.counted(&judged, &conditions)?;
